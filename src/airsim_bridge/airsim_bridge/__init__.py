@@ -1,0 +1,1 @@
+"""AirSim's protocol, frames and settings, and the node that flies it."""

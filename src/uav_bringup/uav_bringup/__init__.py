@@ -1,0 +1,1 @@
+"""The uavnav command and the node graph."""

@@ -1,0 +1,1 @@
+"""Tracking a speed and yaw rate at a held altitude."""

@@ -1,0 +1,1 @@
+"""The configuration, shared data types and ROS plumbing."""

@@ -1,0 +1,185 @@
+"""The whole configuration, and how files and command lines change it."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from uav_core import documents
+from uav_core.errors import UavnavError, unknown
+from uav_core.kernel import Array
+from uav_core.settings import flight
+from uav_core.settings.airsim import Airsim
+from uav_core.settings.cameras import Cameras
+from uav_core.settings.field import Setting, setting
+from uav_core.settings.hardware import Hardware
+from uav_core.settings.profiles import PROFILES
+from uav_core.settings.search import Search
+from uav_core.settings.simulation import Reward, Sim
+from uav_core.settings.training import Train
+
+FRAME_PERIOD = 0.1  # s between frames, and so between decisions
+CONTROL_PERIOD = 0.05  # s between runs of the velocity loop
+ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+_KERNEL_SECTIONS = ("vehicle", "cameras", "limits", "perception", "policy", "apf", "fusion", "safety")
+_KERNEL_SECTIONS += ("control", "mission", "sim", "reward")
+
+
+@dataclass(frozen=True)
+class Config:
+    profile: str = setting("default", "The set of defaults", choices=tuple(PROFILES))
+    vehicle: flight.Vehicle = field(default=flight.Vehicle())
+    cameras: Cameras = field(default=Cameras())
+    limits: flight.Limits = field(default=flight.Limits())
+    perception: flight.Perception = field(default=flight.Perception())
+    policy: flight.Policy = field(default=flight.Policy())
+    apf: flight.Apf = field(default=flight.Apf())
+    fusion: flight.Fusion = field(default=flight.Fusion())
+    safety: flight.Safety = field(default=flight.Safety())
+    control: flight.Control = field(default=flight.Control())
+    mission: flight.Mission = field(default=flight.Mission())
+    search: Search = field(default=Search())
+    airsim: Airsim = field(default=Airsim())
+    hardware: Hardware = field(default=Hardware())
+    sim: Sim = field(default=Sim())
+    reward: Reward = field(default=Reward())
+    train: Train = field(default=Train())
+
+    def values(self) -> dict[str, Any]:
+        """Every setting by its dotted name."""
+        return {name: value for name, _, value in _walk(self)}
+
+    def changed(self, values: Mapping[str, object]) -> Config:
+        """A copy with some settings changed, each checked."""
+        checked = {}
+        for name, value in values.items():
+            if name not in SETTINGS:
+                raise unknown("setting", name, SETTINGS)
+            with documents.located(name):
+                checked[name] = SETTINGS[name].read(value)
+        return _replace(self, checked, "")
+
+    def overrides(self) -> dict[str, Any]:
+        """The profile and whatever differs from it: what `make_config` needs to make this again."""
+        base = make_config({"profile": self.profile}).values()
+        differences = {name: value for name, value in self.values().items() if value != base[name]}
+        return {"profile": self.profile, **differences}
+
+    def parameter_file(self) -> str:
+        """The text of a ROS 2 parameter file that gives this configuration."""
+        return yaml.safe_dump({"/**": {"ros__parameters": self.overrides()}}, default_flow_style=None)
+
+    def record(self) -> Array:
+        """The numbers that kernels read, as a structured array of one element."""
+        return as_record(self, _KERNEL_SECTIONS)
+
+
+def as_record(section: Any, names: Iterable[str] | None = None) -> Array:
+    """A section's numeric fields and properties as a structured array of one element, for compiled code."""
+    if names is None:
+        names = [name for name, member in vars(type(section)).items() if isinstance(member, property)]
+        names += [item.name for item in dataclasses.fields(section)]
+    members = {}
+    for name in names:
+        value = getattr(section, name)
+        if dataclasses.is_dataclass(value):
+            members[name] = as_record(value)
+        elif isinstance(value, (bool, int, float)):
+            members[name] = np.array([value])
+    record = np.zeros(1, np.dtype([(name, value.dtype) for name, value in members.items()], align=True))
+    for name, value in members.items():
+        record[name] = value
+    return record
+
+
+def _walk(section: Any, prefix: str = "") -> Iterator[tuple[str, Setting, Any]]:
+    for item in dataclasses.fields(section):
+        value = getattr(section, item.name)
+        if "setting" in item.metadata:
+            yield prefix + item.name, item.metadata["setting"], value
+        else:
+            yield from _walk(value, f"{prefix}{item.name}.")
+
+
+def _replace(section: Any, values: Mapping[str, object], prefix: str) -> Any:
+    changes = {}
+    for item in dataclasses.fields(section):
+        name = prefix + item.name
+        if "setting" not in item.metadata:
+            changes[item.name] = _replace(getattr(section, item.name), values, name + ".")
+        elif name in values:
+            changes[item.name] = values[name]
+    return dataclasses.replace(section, **changes)
+
+
+SETTINGS: dict[str, Setting] = {name: declared for name, declared, _ in _walk(Config())}
+
+
+def make_config(values: Mapping[str, object] | None = None) -> Config:
+    """The defaults, then the profile that `values` names, then `values`."""
+    values = values or {}
+    profile = Config().changed({"profile": values.get("profile", Config.profile)}).profile
+    return Config().changed({**PROFILES[profile], **values})
+
+
+def load_config(
+    file: str | Path | None = None, assignments: Iterable[str] = (), values: Mapping[str, object] | None = None
+) -> Config:
+    """A configuration from a parameter file, then `key=value` texts, then `values`; later ones win."""
+    merged = read_parameter_file(file) if file else {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise UavnavError(f"--set {assignment}: expected key=value")
+        name, value = name.strip().lower().removesuffix(":"), value.strip()
+        with documents.located(name):
+            merged[name] = documents.parse_yaml(value) if value.startswith("[") else value
+    return make_config({**merged, **(values or {})})
+
+
+def read_parameter_file(path: str | Path) -> dict[str, object]:
+    """The settings in a ROS 2 parameter file. The stack has one configuration, so all blocks add up.
+
+    A node's own block wins over a wildcard's, as in ROS. Blocks for other packages' nodes are left alone.
+    """
+    with documents.located(f"configuration {path}"):
+        shared: dict[str, object] = {}
+        own: dict[str, object] = {}
+        for name, value in _flatten(documents.mapping(documents.read_yaml(path) or {})):
+            node, marker, key = name.partition("ros__parameters.")
+            if not marker and value is None and name.endswith("ros__parameters"):
+                continue
+            if not marker or not node:
+                raise UavnavError(f"'{name}' must stand under '/**:' and 'ros__parameters:'")
+            wildcard = node.endswith("*.")
+            if not wildcard and not _is_ours(node, key):
+                continue
+            block = shared if wildcard else own
+            if block.setdefault(key, value) != value:
+                raise UavnavError(f"{key} is given twice, with different values")
+        values = {k: v for k, v in (shared | own).items() if not k.startswith(ROS_OWN_PARAMETERS)}
+        make_config(values)  # so that an error names the file
+        return values
+
+
+def _is_ours(node: str, key: str) -> bool:
+    name = node.replace("/", ".").rstrip(".").rpartition(".")[2]
+    return name.startswith(("uav", "airsim_bridge")) or key in SETTINGS
+
+
+def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif value is not None or not _is_section(key):  # a section whose lines are all commented out
+            yield prefix + key, value
+
+
+def _is_section(key: str) -> bool:
+    return any(key in name.split(".")[:-1] for name in SETTINGS)

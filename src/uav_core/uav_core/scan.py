@@ -1,0 +1,82 @@
+"""The level scan and its sectors.
+
+A scan is `BINS` float32 ranges all round `base_link`, counter-clockwise from straight behind. As in
+REP 117, +inf means seen and clear, and NaN means unknown.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from uav_core.kernel import Array, kernel
+
+BINS = 360
+BIN_WIDTH = 2 * math.pi / BINS
+BEARINGS = -math.pi + (np.arange(BINS) + 0.5) * BIN_WIDTH
+COS, SIN = np.cos(BEARINGS), np.sin(BEARINGS)
+
+SECTORS = 7
+SECTOR_WIDTH = math.pi / 6
+SECTOR_EDGES = (np.arange(SECTORS + 1) - SECTORS / 2) * SECTOR_WIDTH  # right to left
+_SECTOR_BINS = round(SECTOR_WIDTH / BIN_WIDTH)
+_FIRST_SECTOR_BIN = (BINS - SECTORS * _SECTOR_BINS) // 2
+
+
+@kernel
+def bin_of(bearing: float) -> int:
+    return math.floor((bearing + math.pi) / BIN_WIDTH) % BINS
+
+
+@kernel
+def bins_of(bearings: Array) -> Array:
+    """`bin_of` for an array of bearings in [-π, π]."""
+    return np.minimum(((bearings + math.pi) * (1 / BIN_WIDTH)).astype(np.intp), BINS - 1)
+
+
+@kernel
+def sees_free(scan: Array, apex: float, x: float, y: float) -> bool:
+    """Whether the scan shows a body-frame point to be free.
+
+    The cameras sit `apex` metres ahead of the centre, so the point must be in view from there as well:
+    that leaves out the vehicle's own flanks.
+    """
+    reach = scan[bin_of(math.atan2(y, x))]
+    return reach * reach > x * x + y * y and not math.isnan(scan[bin_of(math.atan2(y, x - apex))])
+
+
+@kernel
+def nearest_in_sectors(scan: Array, sectors: Array) -> None:
+    """Fill `sectors` with a row (d_i, cos φ_i, sin φ_i) for each π/6 sector, right to left.
+
+    d_i is +inf for a clear sector and NaN for one of which nothing is known.
+    """
+    ranges = np.fmin(scan, np.float32(math.inf))
+    unknown = np.isnan(scan)
+    for sector in range(SECTORS):
+        first = _FIRST_SECTOR_BIN + sector * _SECTOR_BINS
+        nearest = first + ranges[first : first + _SECTOR_BINS].argmin()
+        sectors[sector, 0] = math.nan if unknown[first : first + _SECTOR_BINS].all() else ranges[nearest]
+        sectors[sector, 1] = COS[nearest]
+        sectors[sector, 2] = SIN[nearest]
+
+
+def sectors_of(scan: Array) -> Array:
+    sectors = np.empty((SECTORS, 3))
+    nearest_in_sectors(scan, sectors)
+    return sectors
+
+
+def resample(ranges: Array, first_bearing: float, increment: float) -> Array:
+    """Any scanner's ranges as a scan. A bin takes the nearest of the beams that overlap it."""
+    if len(ranges) == BINS and np.allclose((first_bearing, increment), (BEARINGS[0], BIN_WIDTH)):
+        return ranges
+    scan = np.full(BINS, np.nan, np.float32)
+    if not (math.isfinite(first_bearing) and abs(increment) <= math.pi):
+        return scan
+    parts = max(1, math.ceil(abs(increment) / BIN_WIDTH - 1e-3))
+    beams = (np.arange(len(ranges) * parts) + 0.5) / parts - 0.5
+    bins = bins_of((first_bearing + beams * increment + math.pi) % (2 * math.pi) - math.pi)
+    np.fmin.at(scan, bins, np.repeat(ranges, parts))
+    return scan

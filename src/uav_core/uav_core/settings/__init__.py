@@ -1,0 +1,1 @@
+"""Every setting, with its default, meaning and range; `uav_core.config` puts them together."""

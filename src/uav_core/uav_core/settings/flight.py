@@ -1,0 +1,104 @@
+"""Settings of the flight nodes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from uav_core.errors import UavnavError
+from uav_core.kernel import NO_BOUNDS, Bounds
+from uav_core.settings.field import setting
+
+MAX_COORDINATE = 100_000.0  # m
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    radius: float = setting(0.5, "An obstacle this near the centre is a collision (m)", 0.05, 5)
+    altitude: float = setting(5.0, "Flight height above the take-off point (m)", 1.5, 500)
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_speed: float = setting(0.0, "Lowest speed of a policy; the brake may go below it (m/s)", 0, 5)
+    max_speed: float = setting(3.5, "Top speed (m/s)", 0.1, 10)
+    max_acceleration: float = setting(2.0, "Fastest change of commanded speed, but to brake (m/s^2)", 0.1, 10)
+    max_yaw_rate: float = setting(60.0, "Fastest turn (degrees/s)", 5, 180)
+    max_turn_acceleration: float = setting(2.0, "Largest speed x yaw rate (m/s^2)", 0.1, 10)
+
+    def __post_init__(self) -> None:
+        if self.min_speed >= self.max_speed:
+            raise UavnavError("limits.min_speed must be below limits.max_speed")
+
+
+@dataclass(frozen=True)
+class Perception:
+    max_range: float = setting(20.0, "Reach of the scan (m)", 3, 50)
+    half_height: float = setting(1.0, "The scan keeps what lies this near flight height (m)", 0.1, 5)
+    self_radius: float = setting(0.4, "Returns this near the centre are the airframe (m)", 0, 2)
+    despeckle: bool = setting(False, "Drop specks under five pixels long, which stereo cameras invent")
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str = setting("pilot", "A shipped policy's name, or an ONNX file")
+    approach_speed: float = setting(1.0, "Speed allowed at the waypoint (m/s), plus 0.8 a metre", 0.1, 10)
+
+
+@dataclass(frozen=True)
+class Apf:
+    enabled: bool = setting(True, "When false, the policy's command passes unchanged", live=True)
+    gain: float = setting(1.0, "k of Eq. 11 (m)", 0, 100, live=True)
+    range: float = setting(3.0, "d0 of Eq. 11: obstacles further off do not repel (m)", 0.1, 50, live=True)
+    turn_gain: float = setting(1.0, "Yaw rate for a unit of force, at top speed (rad/s)", 0, 20, live=True)
+    slow_gain: float = setting(1.0, "Share of speed lost for a unit of backward force", 0, 20, live=True)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    speed_weight: float = setting(0.7, "ε1 of Eq. 14: the policy's share of the speed", 0, 1, live=True)
+    yaw_weight: float = setting(0.3, "ε2 of Eq. 15: the policy's share of the yaw rate", 0, 1, live=True)
+
+
+@dataclass(frozen=True)
+class Safety:
+    deceleration: float = setting(1.8, "Braking that the vehicle is sure to reach (m/s^2)", 0.1, 10)
+    latency: float = setting(0.45, "Time from a frame's capture until that braking acts (s)", 0, 3)
+    margin: float = setting(0.25, "Room kept beyond vehicle.radius, and from the bounds (m)", 0.05, 5)
+    memory: float = setting(3.0, "How long space that was seen free stays free (s)", 0, 10)
+    start_radius: float = setting(1.0, "The disc round the take-off point that counts as free (m)", 0, 10)
+    timeout: float = setting(0.25, "Input is stale after this, or 2.3 of its periods if longer (s)", 0.05, 5)
+    give_up: float = setting(10.0, "`uavnav fly` ends after input has been stale this long (s)", 1, 3600)
+
+
+@dataclass(frozen=True)
+class Control:
+    velocity_gain: float = setting(2.5, "Acceleration asked for per m/s of velocity error (1/s)", 0.1, 10)
+    max_acceleration: float = setting(2.7, "Largest acceleration asked for; sets the tilt (m/s^2)", 0.1, 10)
+    autopilot_gain: float = setting(1.113, "The autopilot's own gain on velocity error (1/s)", 0.1, 10)
+    altitude_gain: float = setting(1.0, "Climb rate per metre of altitude error (1/s)", 0.1, 5)
+    max_climb_rate: float = setting(2.0, "Fastest climb or descent (m/s)", 0.1, 10)
+
+
+@dataclass(frozen=True)
+class Mission:
+    goal: tuple[float, ...] = setting((), "A first goal: x, y in odom (m)", -MAX_COORDINATE, MAX_COORDINATE)
+    bounds: tuple[float, ...] = setting(
+        (), "Geofence: x_min, y_min, x_max, y_max in odom (m); empty for none", -1e6, 1e6
+    )
+    goal_radius: float = setting(2.0, "A flight succeeds this near its goal (m)", 0.5, 50)
+    time_limit: float = setting(0.0, "Time allowed for a goal (s); 0 for the world's, or none", 0, 1e6)
+    use_map: bool = setting(True, "Map the scans and follow a route; when false, steer for the goal")
+    map_resolution: float = setting(0.5, "Side of a map cell (m)", 0.1, 2)
+    map_cells: int = setting(768, "Largest side of the map; beyond it the map follows the vehicle", 256, 2048)
+    lookahead: float = setting(8.0, "How far along the route the waypoint lies (m)", 3, 20)
+
+    def __post_init__(self) -> None:
+        if len(self.goal) not in (0, 2):
+            raise UavnavError("mission.goal must be two numbers: x, y")
+        box = self.bounds
+        if box and not (len(box) == 4 and box[0] < box[2] and box[1] < box[3]):
+            raise UavnavError("mission.bounds must be x_min, y_min, x_max, y_max, each minimum below its maximum")
+
+    def fence(self) -> Bounds:
+        box = self.bounds
+        return (box[0], box[1], box[2], box[3]) if box else NO_BOUNDS

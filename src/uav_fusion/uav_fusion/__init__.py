@@ -1,0 +1,1 @@
+"""The blended command, its limits and the safety layer."""

@@ -1,0 +1,132 @@
+"""The brake: no speed from which the vehicle could not stop inside the space that it knows to be free."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from uav_core.config import FRAME_PERIOD, Config
+from uav_core.freshness import stale_after
+from uav_core.geometry import distance_to_bounds, length, rotate
+from uav_core.kernel import Array, Bounds, Motion, Record, kernel
+from uav_perception.points import POINTS, free_run, remember_points
+from uav_perception.views import VIEWS, known_free, remember_view
+
+BRAKE = np.dtype([("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8")])
+
+CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE, SLOW_SENSORS = range(6)
+REASONS = (
+    "nothing limits the speed",
+    "braking for an obstacle",
+    "braking for space that has not been seen",
+    "braking for the geofence",
+    "the scan does not reach far enough to stop from a higher speed",
+    "slow sensors lower the top speed",
+)
+
+_TURN_LEAD = 0.3  # s: how far into the commanded turn the velocity gets before braking could begin
+_DRIFTING = 0.15  # m/s: below this, the direction of the velocity is noise
+_EXCESS_GAIN = 2.0  # the vehicle lags its command, so speed above the limit is taken off the command too
+_LOOK_RATE, _LOOK_TIME = math.radians(30), 0.8  # rad/s, s
+
+
+@kernel
+def stopping_distance(config: Config, speed: float, period: float) -> float:
+    """Metres flown from a frame to rest, with frames every `period` seconds."""
+    return speed * (config.safety.latency + period) + speed * speed / (2 * config.safety.deceleration)
+
+
+@kernel
+def stoppable_speed(config: Config, distance: float, period: float) -> float:
+    """The inverse of `stopping_distance`."""
+    lost = config.safety.deceleration * (config.safety.latency + period)
+    return math.sqrt(lost * lost + 2 * config.safety.deceleration * distance) - lost
+
+
+@kernel
+def brake(
+    config: Config,
+    state: Record,
+    scan: Array,
+    motion: Motion,
+    fence: Bounds,
+    period: float,
+    command: tuple[float, float],
+) -> tuple[float, float, int]:
+    """Take in a frame, and return the speed and yaw rate that are safe, with what limited them."""
+    speed, yaw_rate = command
+    moving = length(motion.vx, motion.vy)
+    needed = stopping_distance(config, max(speed, moving), period) + 0.01
+    radius = config.vehicle.radius + config.safety.margin
+    # Points are kept out to the longest stop, since the next frame may have a camera missing.
+    reach = max(needed, stopping_distance(config, config.limits.max_speed, period)) + radius
+    x, y = remember_points(config, state["points"], scan, motion, reach)
+    remember_view(state["views"], scan, motion)
+
+    # The vehicle stops along its velocity, which lies between where it points now and where it is sent.
+    sent = motion.yaw + yaw_rate * _TURN_LEAD
+    run, reason, side = _clear_run(config, state, x, y, motion, fence, sent, needed)
+    if moving > _DRIFTING:
+        slide = _clear_run(config, state, x, y, motion, fence, math.atan2(motion.vy, motion.vx), needed)
+        if slide[0] < run:
+            run, reason, side = slide
+    allowed = stoppable_speed(config, run, period)
+    if reason != CLEAR:
+        allowed = max(allowed - _EXCESS_GAIN * max(moving - allowed, 0.0), 0.0)
+    top_speed = config.limits.max_speed * _sensor_share(config, period)
+    if top_speed < allowed:
+        allowed, reason = top_speed, SLOW_SENSORS
+    if allowed >= speed:
+        allowed, reason = speed, CLEAR
+
+    # Only a look can clear unseen space, and no policy knows what the brake has not seen.
+    if reason == UNSEEN and allowed < _DRIFTING and moving < _DRIFTING and motion.t >= state["look_until"]:
+        state["look"], state["look_until"] = side, motion.t + _LOOK_TIME
+    if motion.t < state["look_until"] and state["look"] != 0:
+        return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), UNSEEN
+    return allowed, yaw_rate, reason
+
+
+@kernel
+def _sensor_share(config: Config, period: float) -> float:
+    """The share of top speed at which no more is flown blind, before input is stale, than at 10 Hz."""
+    timeout = config.safety.timeout
+    share = 1.15 * stale_after(timeout, FRAME_PERIOD) / stale_after(timeout, period)  # 15% for jitter
+    return 1.0 if share >= 1 else share
+
+
+@kernel
+def _clear_run(
+    config: Config, state: Record, x: Array, y: Array, motion: Motion, fence: Bounds, course: float, needed: float
+) -> tuple[float, int, float]:
+    """How far the vehicle can go along `course` (in odom), what ends the run, and on which side if unseen."""
+    radius = config.vehicle.radius + config.safety.margin
+    cos, sin = math.cos(course), math.sin(course)
+    run, reason = needed, CLEAR
+    ends = (
+        (config.perception.max_range - 2 * radius, RANGE),
+        (distance_to_bounds(fence, motion.x, motion.y, cos, sin, config.safety.margin), GEOFENCE),
+        (free_run(x, y, math.cos(course - motion.yaw), math.sin(course - motion.yaw), radius, needed), OBSTACLE),
+    )
+    for distance, cause in ends:
+        if distance < run:
+            run, reason = max(distance, 0.0), cause
+    seen, side = _seen_run(config, state["views"], motion, cos, sin, run)
+    return (seen, UNSEEN, side) if seen < run else (run, reason, 0.0)
+
+
+@kernel
+def _seen_run(config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float) -> tuple[float, float]:
+    """How much of `run` keeps the vehicle's nose and shoulders in space that was seen free."""
+    radius = config.vehicle.radius
+    passed = 0.0
+    while passed < run:
+        # Unseen space is a wedge from the cameras, so the probes can thin out with distance.
+        station = min(passed + 0.12 + 0.3 * passed, run)
+        for side in (0.0, 1.0, -1.0):
+            east, north = rotate(station + radius * (1 - 0.7 * abs(side)), 0.95 * side * radius, cos, sin)
+            if not known_free(config, views, motion, east, north):
+                return passed, side
+        passed = station
+    return run, 0.0

@@ -1,0 +1,1 @@
+"""Odometry from MAVROS and commands to it."""

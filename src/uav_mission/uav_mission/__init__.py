@@ -1,0 +1,1 @@
+"""Where to go next: goal, map, route and search."""

@@ -1,0 +1,65 @@
+"""Obstacle points near the vehicle, including those that have just left the field of view."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from uav_core.config import Config
+from uav_core.geometry import rotate
+from uav_core.kernel import Array, Motion, Record, kernel
+from uav_core.scan import BINS, COS, SIN, bins_of
+
+_CAPACITY = BINS + 240
+NEARBY = 1.0  # m beyond the vehicle's radius: what is known in there is kept for as long as it stays there
+
+# x and y in odom (m), and when each was seen (s)
+POINTS = np.dtype([("count", "i8"), ("x", "f8", _CAPACITY), ("y", "f8", _CAPACITY), ("t", "f8", _CAPACITY)])
+
+
+@kernel
+def remember_points(config: Config, points: Record, scan: Array, motion: Motion, reach: float) -> tuple[Array, Array]:
+    """Take in a scan, and return the body-frame x and y of every known obstacle point within `reach`.
+
+    Where the cameras see, the scan replaces the memory, so a moving obstacle leaves no trace.
+    """
+    cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
+    count = points["count"]
+    old_x, old_y = rotate(points["x"][:count] - motion.x, points["y"][:count] - motion.y, cos, -sin)
+    kept = _still_needed(config, scan, old_x, old_y, motion.t - points["t"][:count])
+    hits = np.flatnonzero(scan < reach)
+    x = np.concatenate((old_x[kept], scan[hits] * COS[hits]))
+    y = np.concatenate((old_y[kept], scan[hits] * SIN[hits]))
+    east, north = rotate(x, y, cos, sin)
+    points["t"][: len(kept)] = points["t"][kept]
+    points["t"][len(kept) : len(x)] = motion.t
+    points["x"][: len(x)] = east + motion.x
+    points["y"][: len(x)] = north + motion.y
+    points["count"] = len(x)
+    return x, y
+
+
+@kernel
+def _still_needed(config: Config, scan: Array, x: Array, y: Array, age: Array) -> Array:
+    """The indices of the remembered points that are out of view and not yet too old."""
+    hidden = np.isnan(scan[bins_of(np.arctan2(y, x))] + scan[bins_of(np.arctan2(y, x - config.cameras.apex))])
+    squares = x * x + y * y
+    kept = np.flatnonzero(hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + NEARBY) ** 2)))
+    if len(kept) > _CAPACITY - BINS:
+        kept = kept[np.argsort(squares[kept])[: _CAPACITY - BINS]]
+    return kept
+
+
+@kernel
+def free_run(x: Array, y: Array, cos: float, sin: float, radius: float, reach: float) -> float:
+    """How far, up to `reach`, a disc can move along (cos, sin) before it touches one of the points.
+
+    A point already inside the disc blocks only the directions that lead nearer to it.
+    """
+    if len(x) == 0:
+        return reach
+    along = x * cos + y * sin
+    depth = radius * radius - (y * cos - x * sin) ** 2
+    runs = along - np.sqrt(np.abs(depth)) + 1e6 * ((depth <= 0) | (along <= 0))
+    return min(max(runs.min(), 0.0), reach)

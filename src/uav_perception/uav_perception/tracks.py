@@ -1,0 +1,83 @@
+"""Following narrow obstacles from scan to scan, to tell which of them move and where to."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from uav_core.geometry import length, rotate
+from uav_core.kernel import Array, Motion, Record, kernel
+from uav_core.scan import BEARINGS, BIN_WIDTH
+
+_CAPACITY = 64
+_RANGE = 15.0  # m
+_WIDEST = 1.6  # m of radius; wider things are taken to stand still
+_GATE = 0.8  # m between a track's prediction and the sighting that continues it
+_COAST = 2.5  # s for which a moving track outlives its last sighting; it may have passed out of view
+_AVERAGED = 8  # sightings that a velocity is fitted to
+
+# In odom: m and m/s at time `t`. A free slot has no sightings.
+TRACKS = np.dtype([(name, "f8", _CAPACITY) for name in ("x", "y", "vx", "vy", "radius", "t", "sightings")])
+
+
+@kernel
+def moving(tracks: Record) -> Array:
+    """Which tracks are faster than the noise in their number of sightings explains."""
+    sightings = tracks["sightings"]
+    floor = 0.25 + 1.2 / np.maximum(sightings, 1.0)
+    return (sightings >= 4) & (tracks["vx"] ** 2 + tracks["vy"] ** 2 > floor * floor)
+
+
+@kernel
+def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
+    age = motion.t - tracks["t"]
+    tracks["sightings"][:] *= (age < 0.45) | (moving(tracks) & (age < _COAST))
+    expected_x = tracks["x"] + tracks["vx"] * age + 1e6 * (tracks["sightings"] == 0)
+    expected_y = tracks["y"] + tracks["vy"] * age
+    ranges = np.fmin(scan, np.float32(2 * _RANGE))
+    edges = np.flatnonzero(np.abs(ranges[1:] - ranges[:-1]) > 0.5 + 0.05 * ranges[1:]) + 1
+    for index in range(len(edges) - 1):
+        first, end = edges[index], edges[index + 1]
+        # Only a whole outline has a steady centre: both neighbours must be known, and further off.
+        if not (ranges[first] < _RANGE and scan[first - 1] > scan[first] and scan[end] > scan[end - 1]):
+            continue
+        sine = math.sin(min((end - first) * BIN_WIDTH / 2, 1.0))
+        distance = ranges[first:end].sum() / (end - first) / (1 - 0.785 * sine)  # of a circle's centre
+        if distance * sine > _WIDEST:
+            continue
+        bearing = motion.yaw + (BEARINGS[first] + BEARINGS[end - 1]) / 2
+        x, y = motion.x + distance * math.cos(bearing), motion.y + distance * math.sin(bearing)
+        slot = ((expected_x - x) ** 2 + (expected_y - y) ** 2).argmin()
+        if length(expected_x[slot] - x, expected_y[slot] - y) > _GATE:
+            slot = tracks["sightings"].argmin()
+            tracks["sightings"][slot] = 0
+        _sight(tracks, slot, motion.t, x, y, distance * sine)
+        expected_x[slot] = 1e6
+
+
+@kernel
+def _sight(tracks: Record, slot: int, t: float, x: float, y: float, radius: float) -> None:
+    """An alpha-beta filter, with the gains of a straight-line fit to the sightings so far."""
+    n = min(tracks["sightings"][slot] + 1, _AVERAGED)
+    dt = max(t - tracks["t"][slot], 1e-3)
+    if n == 1:
+        tracks["x"][slot], tracks["y"][slot], tracks["vx"][slot], tracks["vy"][slot] = x, y, 0.0, 0.0
+    else:
+        error_x = x - tracks["x"][slot] - tracks["vx"][slot] * dt
+        error_y = y - tracks["y"][slot] - tracks["vy"][slot] * dt
+        unexplained, beta = 1 - 2 * (2 * n - 1) / (n * (n + 1)), 6 / (n * (n + 1)) / dt
+        tracks["x"][slot], tracks["y"][slot] = x - unexplained * error_x, y - unexplained * error_y
+        tracks["vx"][slot] += beta * error_x
+        tracks["vy"][slot] += beta * error_y
+    tracks["radius"][slot], tracks["t"][slot], tracks["sightings"][slot] = radius, t, n
+
+
+@kernel
+def mover(tracks: Record, slot: int, motion: Motion) -> tuple[float, float, float, float]:
+    """A track's present position and its velocity over the ground, on the body's axes."""
+    cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
+    age, vx, vy = motion.t - tracks["t"][slot], tracks["vx"][slot], tracks["vy"][slot]
+    x, y = rotate(tracks["x"][slot] + vx * age - motion.x, tracks["y"][slot] + vy * age - motion.y, cos, -sin)
+    forward, left = rotate(vx, vy, cos, -sin)
+    return x, y, forward, left

@@ -1,0 +1,53 @@
+"""A pilot that has learned nothing: a vector field histogram with velocity obstacles.
+
+It sees exactly what the learned pilot sees. Its weights come from benchmarks/tune_classical.py.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_core.config import Config
+from uav_core.kernel import Array
+from uav_rl_policy.action import action_scale
+from uav_rl_policy.observation import BLOCKED, CONFLICT, HEADINGS, RUN_SCALE, WAYPOINT_SCALE
+
+SCALE = action_scale(Config())
+
+
+class Weights(NamedTuple):
+    blocked: float = 3.0  # cost of a heading with no free run, in radians off the waypoint
+    beside: float = 0.5  # share of that cost that its neighbours bear
+    horizon: float = 7.0  # m of free run that is enough
+    conflict: float = 3.0  # cost of a heading that meets a mover at once
+    turning: float = 0.2  # cost of a radian off the present heading
+    turn_gain: float = 2.5  # 1/s
+    damping: float = 0.2  # share of the present yaw rate taken off the command
+    slow_from: float = 0.6  # rad of heading error at which it starts to slow
+    slow_over: float = 1.0  # rad more at which it stops
+    yielding: float = 0.7  # share of speed given up for a conflict straight ahead
+
+
+WEIGHTS = Weights()
+
+
+def act(observations: Array, weights: Weights = WEIGHTS) -> Array:
+    fan = len(HEADINGS)
+    bearing = np.arctan2(observations[:, 2], observations[:, 1])
+    enough = np.clip(observations[:, :1] * WAYPOINT_SCALE, 1.0, weights.horizon)
+    blocked = np.maximum(1 - (1 - observations[:, BLOCKED:CONFLICT]) * RUN_SCALE / enough, 0)
+    conflict = observations[:, CONFLICT : CONFLICT + fan]
+    danger = weights.blocked * blocked + weights.conflict * conflict
+    padded = np.pad(danger, ((0, 0), (1, 1)), mode="edge")
+    danger += weights.beside * np.maximum(padded[:, :-2], padded[:, 2:])
+    best = (danger + np.abs(HEADINGS - bearing[:, None]) + weights.turning * np.abs(HEADINGS)).argmin(axis=1)
+    on_course = np.abs(HEADINGS[best] - bearing) < math.radians(3)
+    heading = np.where(on_course, bearing, HEADINGS[best])
+    speed = np.clip(1 - (np.abs(heading) - weights.slow_from) / weights.slow_over, 0, 1)
+    # Waiting for a mover helps only where it would miss a vehicle at rest.
+    speed *= 1 - weights.yielding * conflict[:, fan // 2] * (observations[:, CONFLICT + fan] == 0)
+    turn = (weights.turn_gain * heading - weights.damping * observations[:, 5]) / SCALE[2]
+    return np.clip(np.column_stack((2 * speed - 1, turn)), -1, 1).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Worlds, dynamics, sensors, and a server that speaks AirSim's protocol."""

@@ -1,0 +1,74 @@
+"""A course: some worlds, and the tasks to fly in them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from uav_core.config import Config
+from uav_core.kernel import Array
+from uav_sim.catalogue import EVALUATION, FAMILIES, load_world
+from uav_sim.missions import missions_for, random_missions
+from uav_sim.scene import Scene, build_scene
+from uav_sim.world import World
+from uav_training.flight import TASK
+
+_TASKS = 8192  # in a course to train on
+_CAMERA_REACH = 3.0  # m: the furthest that a camera may be mounted from the centre
+
+
+@dataclass(frozen=True)
+class Course:
+    worlds: Sequence[World]
+    scene: Scene
+    tasks: Array  # of TASK
+
+    @property
+    def extent(self) -> float:
+        """The longest side of any world's bounds (m)."""
+        return max(max(w.bounds[2] - w.bounds[0], w.bounds[3] - w.bounds[1]) for w in self.worlds)
+
+
+def make_course(config: Config, worlds: Sequence[World], missions: Sequence[Array]) -> Course:
+    tasks = np.zeros(sum(map(len, missions)), TASK)
+    tasks["mission"] = np.concatenate(missions)
+    tasks["world"] = np.repeat(np.arange(len(worlds)), [len(part) for part in missions])
+    tasks["time_limit"] = config.mission.time_limit or np.array([w.time_limit for w in worlds])[tasks["world"]]
+    reach = max(config.perception.max_range, config.vehicle.radius + _CAMERA_REACH)
+    return Course(worlds, build_scene(worlds, reach), tasks)
+
+
+def evaluation_course(config: Config, world: World, episodes: int | None, seed: int) -> Course:
+    return repeatable(make_course(config, [world], [missions_for(world, config, episodes, seed)]), seed)
+
+
+def repeatable(course: Course, seed: int) -> Course:
+    """Give each task its own random numbers, so that it flies the same whatever is flown beside it."""
+    course.tasks["seed"] = np.random.default_rng((seed, EVALUATION, 2)).integers(1, 2**63, len(course.tasks))
+    return course
+
+
+def training_course(
+    config: Config, source: str | Path | World, seed: int, stream: int, tasks: int = _TASKS, listed: bool = False
+) -> Course:
+    """Random missions in a world, or in several named with commas between them.
+
+    A family gives `train.worlds` different worlds. The tasks are in order of difficulty, for the curriculum.
+    Missions that a file lists are for evaluation, and are used only if `listed` is set.
+    """
+    rng = np.random.default_rng((seed, stream))
+    names = source.split(",") if isinstance(source, str) and not Path(source).exists() else [source]
+    graded = []
+    for name in names:
+        family = FAMILIES.get(str(name).strip().lower())
+        levels = np.linspace(1, 0.2, config.train.worlds) ** 0.5 if family else [1.0]
+        for level in levels:
+            world = family(rng, level) if family else load_world(name.strip() if isinstance(name, str) else name)
+            count = -(-tasks // (len(names) * len(levels)))
+            missions = world.missions if listed and len(world.missions) else random_missions(world, config, count, rng)
+            graded.append((level, world, missions))
+    graded.sort(key=lambda entry: entry[0])
+    return make_course(config, [entry[1] for entry in graded], [entry[2] for entry in graded])

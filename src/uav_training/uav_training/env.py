@@ -1,0 +1,119 @@
+"""`uavnav/TargetSearch-v0`: the task as a Gymnasium environment, single and vectorised."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from uav_core.config import Config, load_config
+from uav_core.kernel import Array
+from uav_core.outcome import FLYING, OUTCOMES, REACHED, TIMEOUT
+from uav_rl_policy.action import action_scale
+from uav_rl_policy.observation import INPUT_LIMIT, INPUTS
+from uav_sim.catalogue import TRAINING
+from uav_sim.world import World
+from uav_training.course import Course, training_course
+from uav_training.fleet import Fleet
+from uav_training.flight import DRAW, TERMS
+from uav_training.squadron import Squadron, checked_actions, training_config
+
+
+def spaces(config: Config) -> tuple[Box, Box]:
+    """The observation and action spaces. An action is the speed and the yaw rate, each scaled to [-1, 1]."""
+    width = len(INPUTS[config.train.observation])
+    return Box(-INPUT_LIMIT, INPUT_LIMIT, (width,), np.float32), Box(-1, 1, (2,), np.float32)
+
+
+def ended(outcomes: Any) -> tuple[Any, Any]:
+    """Gymnasium's `terminated` and `truncated`. Giving up truncates too: it is not the policy's doing."""
+    truncated = outcomes >= TIMEOUT
+    return (outcomes != FLYING) ^ truncated, truncated
+
+
+def _prepare(
+    world: str | Path | World | None = None,
+    config: Config | str | Path | None = None,
+    profile: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    random_missions: bool = False,
+    world_seed: int = 0,
+    render_mode: None = None,
+) -> tuple[Config, Course]:
+    """The keyword arguments of both environments; docs/training.md describes them."""
+    values = {**({"profile": profile} if profile else {}), **(settings or {})}
+    config = config.changed(values) if isinstance(config, Config) else load_config(config, values=values)
+    course = training_course(config, world or config.train.world, world_seed, TRAINING, listed=not random_missions)
+    return config, course
+
+
+class TargetSearchEnv(gymnasium.Env[Array, Array]):
+    """One vehicle. With `airsim="HOST:PORT"` it flies on that server in place of the fast simulator."""
+
+    def __init__(self, airsim: str | None = None, **options: Any) -> None:
+        self.config, course = _prepare(**options)
+        self.observation_space, self.action_space = spaces(self.config)
+        make_fleet: Any = Fleet
+        if airsim:
+            from uav_training.live import LiveFleet
+
+            make_fleet = partial(LiveFleet, address=airsim)
+        observation = self.config.train.observation
+        self.fleet: Fleet = make_fleet(training_config(self.config), course, 1, observation, action_scale(self.config))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """`options={"mission": N}` picks the mission; otherwise one is drawn at random."""
+        super().reset(seed=seed)
+        mission = (options or {}).get("mission")
+        if mission is not None and not 0 <= mission < len(self.fleet.tasks):
+            raise ValueError(f"there is no mission {mission}; there are {len(self.fleet.tasks)}")
+        self.fleet.flights["rng"] = self.np_random.integers(0, 2**63)
+        self.fleet.orders[0] = DRAW if mission is None else mission
+        self.fleet.restart()
+        return self.fleet.observations[0].copy(), {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        fleet = self.fleet
+        fleet.step(checked_actions(action, 1))
+        outcome, info = int(fleet.outcomes[0]), {}
+        if outcome != FLYING:
+            terms = dict(zip(TERMS, fleet.flights["returns"][0].tolist()))
+            info = {"outcome": OUTCOMES[outcome], "is_success": outcome == REACHED, "reward_terms": terms}
+        return fleet.observations[0].copy(), float(fleet.rewards[0]), *ended(outcome), info
+
+    def close(self) -> None:
+        self.fleet.close()
+
+
+class TargetSearchVectorEnv(VectorEnv[Array, Array, Array]):
+    """Many vehicles in one process. `info["outcome"]` indexes `uav_core.outcome.OUTCOMES`."""
+
+    metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
+
+    def __init__(self, num_envs: int = 1, threads: int | None = None, **options: Any) -> None:
+        self.config, course = _prepare(**options)
+        self.num_envs = num_envs
+        self.single_observation_space, self.single_action_space = spaces(self.config)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.squadron = Squadron(self.config, course, num_envs, threads)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.squadron.reset(self.np_random)
+        return self.squadron.gather("observations"), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        squadron = self.squadron
+        squadron.step(actions)
+        outcomes = squadron.gather("outcomes")
+        done = outcomes != FLYING
+        info = {"outcome": outcomes, "_outcome": done, "is_success": outcomes == REACHED, "_is_success": done}
+        return squadron.gather("observations"), squadron.gather("rewards"), *ended(outcomes), info

@@ -1,0 +1,86 @@
+"""The stages of a step that need the fine scan: the brake, the map and the `pilot` observation."""
+
+from __future__ import annotations
+
+from uav_core.config import FRAME_PERIOD
+from uav_core.jit import compiled
+from uav_core.kernel import Array
+from uav_core.outcome import FLYING, NOT_FOUND, UNREACHABLE
+from uav_core.scan import BINS, nearest_in_sectors
+from uav_fusion.brake import brake
+from uav_mission.navigator import set_goal
+from uav_rl_policy.observation import observe_surroundings
+from uav_sim.noise import normal
+from uav_sim.scene import Scene
+from uav_sim.sensors import cast_scan
+from uav_training.flight import fence_of, odometry
+from uav_training.stepping import lose_frame, under_way
+
+
+@compiled
+def scan(configs: Array, scene: Scene, flights: Array, cameras: Array, depths: Array, blank: Array, due: Array, scans: Array) -> None:
+    config = configs[0]
+    for index in range(len(flights)):
+        flight, ranges = flights[index], scans[index]
+        if due[index]:
+            lose_frame(config, flight)
+        if due[index] and flight["lost"] == 0:
+            for beam in range(BINS):
+                ranges[beam] = blank[beam]
+            cast_scan(config, scene, flight["task"]["world"], flight["steps"] * FRAME_PERIOD, flight["body"], cameras, depths, ranges)
+            for beam in range(BINS if config.sim.depth_noise > 0 else 0):
+                if ranges[beam] < config.perception.max_range:
+                    ranges[beam] *= 1 + config.sim.depth_noise * normal(flight)
+            nearest_in_sectors(ranges, flight["sectors"])
+
+
+@compiled
+def apply_brakes(configs: Array, grids: Array, flights: Array, brakes: Array, scans: Array) -> None:
+    for index in range(len(flights)):
+        flight, state = flights[index], brakes[index]
+        if not under_way(flight) or flight["lost"] > 0:
+            continue
+        if flight["steps"] == 0:
+            state["points"]["count"], state["views"]["count"], state["look_until"] = 0, 0, 0.0
+        fused, fence = flight["commands"][2], fence_of(grids[flight["task"]["world"]], flight)
+        wanted = (fused[0], fused[1])
+        fused[0], fused[1], _ = brake(configs[0], state, scans[index], odometry(flight), fence, FRAME_PERIOD, wanted)
+
+
+@compiled
+def brief_guides(grids: Array, flights: Array, guides: Array, due: Array, motions: Array, fresh: Array) -> None:
+    """Give each new flight's guide its goal and bounds, and gather what the guides need for this frame."""
+    for index in range(len(flights)):
+        flight, guide = flights[index], guides[index]
+        fresh[index] = due[index] and flight["lost"] == 0
+        for column, value in enumerate(odometry(flight)):
+            motions[index, column] = value
+        if due[index] and flight["steps"] == 0:
+            guide["mapping"] = False
+            for side, value in enumerate(fence_of(grids[flight["task"]["world"]], flight)):
+                guide["fence"][side] = value
+            set_goal(guide, flight["waypoint"][0], flight["waypoint"][1])
+
+
+@compiled
+def heed_guides(flights: Array, guides: Array, fresh: Array) -> None:
+    for index in range(len(flights)):
+        flight, guide = flights[index], guides[index]
+        if fresh[index]:
+            flight["hold"] = guide["hold"]
+            if not guide["hold"]:
+                flight["waypoint"][0], flight["waypoint"][1] = guide["waypoint"][0], guide["waypoint"][1]
+            if guide["outcome"] in (UNREACHABLE, NOT_FOUND) and flight["outcome"] == FLYING:
+                flight["outcome"] = guide["outcome"]
+
+
+@compiled
+def look_round(configs: Array, grids: Array, flights: Array, sights: Array, scans: Array, due: Array, observations: Array) -> None:
+    for index in range(len(flights)):
+        flight, sight = flights[index], sights[index]
+        if due[index] and flight["lost"] == 0:
+            if flight["steps"] == 0:
+                sight["points"]["count"] = 0
+                sight["tracks"]["sightings"][:] = 0.0
+            fence = fence_of(grids[flight["task"]["world"]], flight)
+            observe_surroundings(configs[0], sight, scans[index], odometry(flight), fence, observations[index])

@@ -1,0 +1,1 @@
+"""Transforms and markers for rviz2, recordings and pictures."""
