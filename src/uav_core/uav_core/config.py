@@ -45,6 +45,7 @@ class Config:
     control: flight.Control = field(default=flight.Control())
     mission: flight.Mission = field(default=flight.Mission())
     search: Search = field(default=Search())
+    ros: flight.Ros = field(default=flight.Ros())
     airsim: Airsim = field(default=Airsim())
     hardware: Hardware = field(default=Hardware())
     sim: Sim = field(default=Sim())
@@ -129,10 +130,13 @@ def make_config(values: Mapping[str, object] | None = None) -> Config:
 
 
 def load_config(
-    file: str | Path | None = None, assignments: Iterable[str] = (), values: Mapping[str, object] | None = None
+    file: str | Path | None = None,
+    assignments: Iterable[str] = (),
+    values: Mapping[str, object] | None = None,
+    base: Mapping[str, object] | None = None,
 ) -> Config:
-    """A configuration from a parameter file, then `key=value` texts, then `values`; later ones win."""
-    merged = read_parameter_file(file) if file else {}
+    """A configuration from `base`, a parameter file, `key=value` texts, then `values`; later ones win."""
+    merged = {**(base or {}), **(read_parameter_file(file) if file else {})}
     for assignment in assignments:
         name, equals, value = assignment.partition("=")
         if not equals:

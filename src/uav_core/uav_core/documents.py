@@ -122,7 +122,9 @@ def _expected(what: str, value: object) -> UavnavError:
     return UavnavError(f"expected {what}, got {'nothing' if value is None else reprlib.repr(value)}")
 
 
-def mapping(value: object, keys: Collection[str] | None = None, required: Iterable[str] = ()) -> dict[str, Any]:
+def mapping(
+    value: object, keys: Collection[str] | None = None, required: Iterable[str] = ()
+) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise _expected("'key: value' pairs", value)
     for key in value:

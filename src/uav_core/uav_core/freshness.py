@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import statistics
+import time
 from collections import deque
 
-from uav_core.config import FRAME_PERIOD
+from uav_core.config import FRAME_PERIOD, Config
 from uav_core.kernel import kernel
 
+LOCKSTEP_PATIENCE = 3.0  # s
+_VEHICLE_LAG = 0.25  # s from a stop command until the vehicle brakes fully
 _STALE_PERIODS = 2.3  # one lost frame is not stale, and braking still begins within 2.5 periods
 _SLOWEST_PERIOD = 1.0  # s: a longer gap is an outage, not a rate
 
@@ -35,3 +39,44 @@ class Freshness:
 
     def stale(self, now: float) -> bool:
         return self.last is None or now - self.last > stale_after(self.timeout, self.period)
+
+
+class Watch:
+    """Freshness on two clocks: the data's, which a quick simulator runs ahead, and the steady one, which
+    still runs when the data stops. In lockstep the world waits for us, so only a long silence counts."""
+
+    def __init__(self, config: Config) -> None:
+        self.data = Freshness(config.safety.timeout)
+        self.steady = Freshness(LOCKSTEP_PATIENCE if config.airsim.lockstep else config.safety.timeout)
+
+    def heard(self, data_time: float) -> None:
+        self.data.heard(data_time)
+        self.steady.heard(time.monotonic())
+
+    def stale(self, data_time: float) -> bool:
+        return self.data.stale(data_time) or self.steady.stale(time.monotonic())
+
+
+class HeldCommand:
+    """`cmd_vel` as a vehicle should obey it: a stop, unless it is finite, fresh, and from a recent frame."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._watch = config, Watch(config)
+        self._command = (0.0, 0.0)
+
+    def take(self, speed: float, yaw_rate: float, stamp: float, now: float) -> None:
+        """`stamp` (0 for none) and `now` are in seconds on the vehicle's clock."""
+        late = stamp > 0 and now - stamp > longest_delay(self._config)
+        self._command = (speed, yaw_rate) if math.isfinite(speed + yaw_rate) and not late else (0.0, 0.0)
+        self._watch.heard(now)
+
+    def stale(self, now: float) -> bool:
+        return self._watch.stale(now)
+
+    def current(self, now: float) -> tuple[float, float]:
+        return (0.0, 0.0) if self.stale(now) else self._command
+
+
+def longest_delay(config: Config) -> float:
+    """How old a frame may be (s) when it is acted on; the rest of `safety.latency` is the vehicle's."""
+    return max(config.safety.latency - _VEHICLE_LAG, config.safety.timeout)

@@ -8,6 +8,7 @@ that `Config.record` makes. Its state is a NumPy record, which zeroing resets.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -44,3 +45,18 @@ def kernel(function: Function) -> Function:
 def new_state(dtype: np.dtype[Any]) -> Record:
     """A fresh state for one vehicle."""
     return np.zeros(1, dtype)[0]
+
+
+# Two primitives for which the quick way differs between NumPy and compiled code; `uav_core.jit` has the other.
+
+
+def bearing_of(x: Any, y: Any) -> Any:
+    """atan2(y, x), of numbers or of arrays."""
+    return np.arctan2(y, x) if isinstance(x, np.ndarray) else math.atan2(y, x)
+
+
+def smallest(
+    function: Callable[..., Any], x: Array, y: Array, arguments: tuple[float, ...], most: float
+) -> float:
+    """The least of `most` and `function(x[i], y[i], arguments)`, for a kernel that takes numbers or arrays."""
+    return float(function(x, y, arguments).min(initial=most))

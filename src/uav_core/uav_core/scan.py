@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from uav_core.kernel import Array, kernel
+from uav_core.kernel import Array, bearing_of, kernel
 
 BINS = 360
 BIN_WIDTH = 2 * math.pi / BINS
@@ -42,8 +42,8 @@ def sees_free(scan: Array, apex: float, x: float, y: float) -> bool:
     The cameras sit `apex` metres ahead of the centre, so the point must be in view from there as well:
     that leaves out the vehicle's own flanks.
     """
-    reach = scan[bin_of(math.atan2(y, x))]
-    return reach * reach > x * x + y * y and not math.isnan(scan[bin_of(math.atan2(y, x - apex))])
+    reach = scan[bin_of(bearing_of(x, y))]
+    return reach * reach > x * x + y * y and not math.isnan(scan[bin_of(bearing_of(x - apex, y))])
 
 
 @kernel

@@ -83,7 +83,7 @@ def brake(
     # Only a look can clear unseen space, and no policy knows what the brake has not seen.
     if reason == UNSEEN and allowed < _DRIFTING and moving < _DRIFTING and motion.t >= state["look_until"]:
         state["look"], state["look_until"] = side, motion.t + _LOOK_TIME
-    if motion.t < state["look_until"] and state["look"] != 0:
+    if motion.t < state["look_until"] and state["look"] != 0 and speed > 0:
         return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), UNSEEN
     return allowed, yaw_rate, reason
 
@@ -98,7 +98,14 @@ def _sensor_share(config: Config, period: float) -> float:
 
 @kernel
 def _clear_run(
-    config: Config, state: Record, x: Array, y: Array, motion: Motion, fence: Bounds, course: float, needed: float
+    config: Config,
+    state: Record,
+    x: Array,
+    y: Array,
+    motion: Motion,
+    fence: Bounds,
+    course: float,
+    needed: float,
 ) -> tuple[float, int, float]:
     """How far the vehicle can go along `course` (in odom), what ends the run, and on which side if unseen."""
     radius = config.vehicle.radius + config.safety.margin
@@ -107,7 +114,10 @@ def _clear_run(
     ends = (
         (config.perception.max_range - 2 * radius, RANGE),
         (distance_to_bounds(fence, motion.x, motion.y, cos, sin, config.safety.margin), GEOFENCE),
-        (free_run(x, y, math.cos(course - motion.yaw), math.sin(course - motion.yaw), radius, needed), OBSTACLE),
+        (
+            free_run(x, y, math.cos(course - motion.yaw), math.sin(course - motion.yaw), radius, needed),
+            OBSTACLE,
+        ),
     )
     for distance, cause in ends:
         if distance < run:
@@ -117,7 +127,9 @@ def _clear_run(
 
 
 @kernel
-def _seen_run(config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float) -> tuple[float, float]:
+def _seen_run(
+    config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float
+) -> tuple[float, float]:
     """How much of `run` keeps the vehicle's nose and shoulders in space that was seen free."""
     radius = config.vehicle.radius
     passed = 0.0

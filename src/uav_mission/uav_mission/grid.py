@@ -12,7 +12,7 @@ import numpy as np
 
 from uav_core.config import Config
 from uav_core.geometry import length, rotate
-from uav_core.kernel import Array, kernel
+from uav_core.kernel import Array, bearing_of, kernel
 from uav_core.scan import BIN_WIDTH, BINS, COS, SIN, bin_of
 
 LETHAL = 255  # the penalty of a cell in which the brake would not let the vehicle's centre be
@@ -74,7 +74,7 @@ def _wear(grid: Grid, scan: Array, x: float, y: float, yaw: float, resolution: f
                 continue
             east, north = first + offset + 0.5 - x, row + 0.5 - y
             distance = length(east, north)
-            if distance < 1 or _seen_through(scan, math.atan2(north, east) - yaw, distance, resolution):
+            if distance < 1 or _seen_through(scan, bearing_of(east, north) - yaw, distance, resolution):
                 line[offset] -= min(line[offset], 4 if distance * resolution < _SHARP_RANGE else 1)
                 if line[offset] == 0:
                     _lift(grid, row, first + offset)
@@ -97,7 +97,9 @@ def press(grid: Grid, row: int, column: int, most: int) -> None:
     side, half = len(grid.penalty), len(grid.stamp) // 2
     for r in range(max(row - half, 0), min(row + half + 1, side)):
         for c in range(max(column - half, 0), min(column + half + 1, side)):
-            grid.penalty[r, c] = max(grid.penalty[r, c], min(grid.stamp[r - row + half, c - column + half], most))
+            grid.penalty[r, c] = max(
+                grid.penalty[r, c], min(grid.stamp[r - row + half, c - column + half], most)
+            )
 
 
 @kernel

@@ -17,7 +17,10 @@ from uav_mission.route import ROUTE, follow
 
 _BORDER = 4  # cells of map beyond the bounds
 _PATIENCE = 5.0  # s without a route before a goal is unreachable; a mover may yet clear the way
-_SETTLED_SHARE, _SETTLED_TIME = 0.6, 1.0  # at the goal once within this share of its radius, or inside this long
+_SETTLED_SHARE, _SETTLED_TIME = (
+    0.6,
+    1.0,
+)  # at the goal once within this share of its radius, or inside this long
 
 # In odom: m and s.
 GUIDE = np.dtype(
@@ -53,7 +56,9 @@ def motion_of(row: Array) -> Motion:
 
 @kernel
 def to_cells(config: Config, guide: Record, x: float, y: float) -> Point:
-    return (x - guide["origin"][0]) / config.mission.map_resolution, (y - guide["origin"][1]) / config.mission.map_resolution
+    return (x - guide["origin"][0]) / config.mission.map_resolution, (
+        y - guide["origin"][1]
+    ) / config.mission.map_resolution
 
 
 @kernel
@@ -115,8 +120,13 @@ def _guide(config: Config, guide: Record, grid: Grid, work: Workspace, scan: Arr
 
 
 @kernel
-def _steer_by_map(config: Config, guide: Record, grid: Grid, work: Workspace, motion: Motion, dt: float) -> None:
-    here, goal = to_cells(config, guide, motion.x, motion.y), to_cells(config, guide, guide["goal"][0], guide["goal"][1])
+def _steer_by_map(
+    config: Config, guide: Record, grid: Grid, work: Workspace, motion: Motion, dt: float
+) -> None:
+    here, goal = (
+        to_cells(config, guide, motion.x, motion.y),
+        to_cells(config, guide, guide["goal"][0], guide["goal"][1]),
+    )
     waypoint = follow(config, guide["route"], grid, work, fence_in_cells(config, guide), motion, here, goal)
     for axis in range(2):
         guide["waypoint"][axis] = guide["origin"][axis] + waypoint[axis] * config.mission.map_resolution
@@ -133,7 +143,15 @@ def _steer_by_map(config: Config, guide: Record, grid: Grid, work: Workspace, mo
 
 @compiled
 def _update(
-    configs: Array, guides: Array, evidence: Array, penalty: Array, stamp: Array, work: Workspace, scans: Array, motions: Array, fresh: Array
+    configs: Array,
+    guides: Array,
+    evidence: Array,
+    penalty: Array,
+    stamp: Array,
+    work: Workspace,
+    scans: Array,
+    motions: Array,
+    fresh: Array,
 ) -> None:
     for index in range(len(guides)):
         if fresh[index]:
@@ -158,7 +176,17 @@ class Navigator:
 
     def update(self, scans: Array, motions: Array, fresh: Array) -> None:
         """Take in a scan and a `Motion` row for each vehicle whose `fresh` is set."""
-        _update(self.record, self.guides, self.evidence, self.penalty, self._stamp, self.work, scans, motions, fresh)
+        _update(
+            self.record,
+            self.guides,
+            self.evidence,
+            self.penalty,
+            self._stamp,
+            self.work,
+            scans,
+            motions,
+            fresh,
+        )
 
     def route(self, index: int) -> Array:
         """The corners still ahead of a vehicle, in odom (m)."""

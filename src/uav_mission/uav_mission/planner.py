@@ -62,7 +62,9 @@ def line_cost(penalty: Array, start: Point, end: Point, spared: float) -> float:
         if not (0 <= x < side and 0 <= y < side):
             return total + distance * (steps - step) / steps
         value = penalty[int(y), int(x)]
-        total += BLOCKED if value == LETHAL and share * distance > spared else _cell_cost(value) * distance / steps
+        total += (
+            BLOCKED if value == LETHAL and share * distance > spared else _cell_cost(value) * distance / steps
+        )
     return total
 
 
@@ -97,11 +99,19 @@ def _pop(heap: Array) -> int:
 
 @kernel
 def explore(
-    work: Workspace, penalty: Array, fence: Bounds, start: Point, heading: Point, spared: float, goal: Point, reach: float
+    work: Workspace,
+    penalty: Array,
+    fence: Bounds,
+    start: Point,
+    heading: Point,
+    spared: float,
+    goal: Point,
+    reach: float,
 ) -> int:
     """Search from `start` to within `reach` of `goal`; return the last cell's flat index, or -1 if no route.
 
-    A goal beyond the window is reached at the window's edge. A negative `reach` finds the cost of every cell.
+    A goal beyond the window is reached at the window's edge. A negative `reach` has no goal, and
+    finds the cost of every cell up to `-reach`.
     `heading` makes turning back cost a little, which stops the vehicle dithering between equal routes.
     """
     side = len(penalty)
@@ -117,6 +127,8 @@ def explore(
         cell = _pop(heap)
         if visit[cell] > opened:
             continue
+        if cost[cell] > -reach > 0:
+            break
         visit[cell] = opened + 1
         row, column = cell // side, cell % side
         at_edge = min(row, column) == 0 or max(row, column) == side - 1
@@ -142,16 +154,29 @@ def explore(
 
 
 @kernel
+def reached(work: Workspace, cell: int) -> bool:
+    """Whether the last search found the cheapest way to this cell."""
+    return work.visit[cell] == 2 * work.searches[0] + 1
+
+
+@kernel
+def step_back(work: Workspace, side: int, cell: int) -> tuple[int, float]:
+    """The cell before this one on its path, and the length of that step; -1 from the start."""
+    step = work.parent[cell]
+    if step == _NO_PARENT:
+        return -1, 0.0
+    return cell - _ROW_STEPS[step] * side - _COLUMN_STEPS[step], math.sqrt(2) if step & 1 else 1.0
+
+
+@kernel
 def taut_route(work: Workspace, penalty: Array, last: int, start: Point, spared: float, route: Array) -> int:
     """Write the path that ends at cell `last` into `route` as corners, leaving a row spare; return how many."""
     side = len(penalty)
     path = work.heap  # free again now, and long enough for any path
-    count, cell = 1, last
-    path[0] = cell
-    while work.parent[cell] != _NO_PARENT:
-        cell -= _ROW_STEPS[work.parent[cell]] * side + _COLUMN_STEPS[work.parent[cell]]
+    count, cell = 0, last
+    while cell >= 0:
         path[count] = cell
-        count += 1
+        count, cell = count + 1, step_back(work, side, cell)[0]
     corner, at, corners = start, count - 1, 1
     route[0, 0], route[0, 1] = start
     while at > 0 and corners < len(route) - 1:
@@ -159,8 +184,9 @@ def taut_route(work: Workspace, penalty: Array, last: int, start: Point, spared:
         while ahead > 0 and misses < 6:
             for _ in range(min(1 + (at - ahead) // 8, ahead)):
                 ahead -= 1
-                stride = math.sqrt(2) if work.parent[path[ahead]] & 1 else 1.0
-                walked += stride * _cell_cost(penalty[path[ahead] // side, path[ahead] % side])
+                walked += step_back(work, side, path[ahead])[1] * _cell_cost(
+                    penalty[path[ahead] // side, path[ahead] % side]
+                )
             point = (path[ahead] % side + 0.5, path[ahead] // side + 0.5)
             if line_cost(penalty, corner, point, spared if corners == 1 else 0.0) <= walked + 0.5:
                 best, misses = ahead, 0

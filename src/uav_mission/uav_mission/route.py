@@ -38,7 +38,14 @@ def spared_cells(config: Config) -> float:
 
 @kernel
 def follow(
-    config: Config, route: Record, grid: Grid, work: Workspace, fence: Bounds, motion: Motion, here: Point, goal: Point
+    config: Config,
+    route: Record,
+    grid: Grid,
+    work: Workspace,
+    fence: Bounds,
+    motion: Motion,
+    here: Point,
+    goal: Point,
 ) -> Point:
     """Plan again if need be, and return the waypoint; `here` if there is no route."""
     resolution, spared = config.mission.map_resolution, spared_cells(config)
@@ -62,7 +69,15 @@ def follow(
 
 @kernel
 def _plan(
-    route: Record, penalty: Array, work: Workspace, fence: Bounds, here: Point, heading: Point, spared: float, goal: Point, reach: float
+    route: Record,
+    penalty: Array,
+    work: Workspace,
+    fence: Bounds,
+    here: Point,
+    heading: Point,
+    spared: float,
+    goal: Point,
+    reach: float,
 ) -> None:
     corners = route["corners"]
     corners[0, 0], corners[0, 1] = here
@@ -119,7 +134,9 @@ def _along(route: Record, point: Point, distance: float) -> Point:
         corner = _corner(route, index)
         leg = length(corner[0] - point[0], corner[1] - point[1])
         if leg > distance:
-            return point[0] + (corner[0] - point[0]) * distance / leg, point[1] + (corner[1] - point[1]) * distance / leg
+            return point[0] + (corner[0] - point[0]) * distance / leg, point[1] + (
+                corner[1] - point[1]
+            ) * distance / leg
         point, distance = corner, distance - leg
     return point
 

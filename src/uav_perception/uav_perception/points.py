@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.geometry import rotate
-from uav_core.kernel import Array, Motion, Record, kernel
+from uav_core.geometry import Coordinate, rotate
+from uav_core.kernel import Array, Motion, Record, bearing_of, kernel, smallest
 from uav_core.scan import BINS, COS, SIN, bins_of
 
 _CAPACITY = BINS + 240
@@ -19,7 +19,9 @@ POINTS = np.dtype([("count", "i8"), ("x", "f8", _CAPACITY), ("y", "f8", _CAPACIT
 
 
 @kernel
-def remember_points(config: Config, points: Record, scan: Array, motion: Motion, reach: float) -> tuple[Array, Array]:
+def remember_points(
+    config: Config, points: Record, scan: Array, motion: Motion, reach: float
+) -> tuple[Array, Array]:
     """Take in a scan, and return the body-frame x and y of every known obstacle point within `reach`.
 
     Where the cameras see, the scan replaces the memory, so a moving obstacle leaves no trace.
@@ -43,12 +45,22 @@ def remember_points(config: Config, points: Record, scan: Array, motion: Motion,
 @kernel
 def _still_needed(config: Config, scan: Array, x: Array, y: Array, age: Array) -> Array:
     """The indices of the remembered points that are out of view and not yet too old."""
-    hidden = np.isnan(scan[bins_of(np.arctan2(y, x))] + scan[bins_of(np.arctan2(y, x - config.cameras.apex))])
+    hidden = np.isnan(scan[bins_of(bearing_of(x, y))] + scan[bins_of(bearing_of(x - config.cameras.apex, y))])
     squares = x * x + y * y
-    kept = np.flatnonzero(hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + NEARBY) ** 2)))
+    kept = np.flatnonzero(
+        hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + NEARBY) ** 2))
+    )
     if len(kept) > _CAPACITY - BINS:
         kept = kept[np.argsort(squares[kept])[: _CAPACITY - BINS]]
     return kept
+
+
+@kernel
+def _run_to(x: Coordinate, y: Coordinate, disc: tuple[float, ...]) -> Coordinate:
+    cos, sin, radius = disc
+    along = x * cos + y * sin
+    depth = radius * radius - (y * cos - x * sin) ** 2
+    return along - np.sqrt(np.abs(depth)) + 1e6 * ((depth <= 0) | (along <= 0))
 
 
 @kernel
@@ -57,9 +69,4 @@ def free_run(x: Array, y: Array, cos: float, sin: float, radius: float, reach: f
 
     A point already inside the disc blocks only the directions that lead nearer to it.
     """
-    if len(x) == 0:
-        return reach
-    along = x * cos + y * sin
-    depth = radius * radius - (y * cos - x * sin) ** 2
-    runs = along - np.sqrt(np.abs(depth)) + 1e6 * ((depth <= 0) | (along <= 0))
-    return min(max(runs.min(), 0.0), reach)
+    return max(smallest(_run_to, x, y, (cos, sin, radius), reach), 0.0)

@@ -15,6 +15,7 @@ _RANGE = 15.0  # m
 _WIDEST = 1.6  # m of radius; wider things are taken to stand still
 _GATE = 0.8  # m between a track's prediction and the sighting that continues it
 _COAST = 2.5  # s for which a moving track outlives its last sighting; it may have passed out of view
+_SHORTEST_GAP = 0.08  # s: from quicker cameras, some scans are passed over, or noise would look like speed
 _AVERAGED = 8  # sightings that a velocity is fitted to
 
 # In odom: m and m/s at time `t`. A free slot has no sightings.
@@ -31,6 +32,8 @@ def moving(tracks: Record) -> Array:
 
 @kernel
 def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
+    if 0 < motion.t - tracks["t"].max() < _SHORTEST_GAP and tracks["sightings"].any():
+        return
     age = motion.t - tracks["t"]
     tracks["sightings"][:] *= (age < 0.45) | (moving(tracks) & (age < _COAST))
     expected_x = tracks["x"] + tracks["vx"] * age + 1e6 * (tracks["sightings"] == 0)

@@ -56,7 +56,9 @@ def _scaled(value: float, scale: float) -> float:
 
 
 @kernel
-def observe_paper(config: Config, motion: Motion, goal: tuple[float, float], sectors: Array, out: Array) -> None:
+def observe_paper(
+    config: Config, motion: Motion, goal: tuple[float, float], sectors: Array, out: Array
+) -> None:
     """Eq. 3. The flight is level, so z and v_z are constants."""
     east, north = goal[0] - motion.x, goal[1] - motion.y
     out[0], out[1], out[2] = _scaled(motion.x, 60.0), _scaled(motion.y, 60.0), 0.5
@@ -69,7 +71,9 @@ def observe_paper(config: Config, motion: Motion, goal: tuple[float, float], sec
 
 
 @kernel
-def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float], sectors: Array, out: Array) -> None:
+def observe_sectors(
+    config: Config, motion: Motion, waypoint: tuple[float, float], sectors: Array, out: Array
+) -> None:
     cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
     ahead, aside = rotate(waypoint[0] - motion.x, waypoint[1] - motion.y, cos, -sin)
     distance = max(length(ahead, aside), 1e-6)
@@ -84,7 +88,9 @@ def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float
 
 
 @kernel
-def observe_surroundings(config: Config, sight: Record, scan: Array, motion: Motion, fence: Bounds, out: Array) -> None:
+def observe_surroundings(
+    config: Config, sight: Record, scan: Array, motion: Motion, fence: Bounds, out: Array
+) -> None:
     """The inputs that `pilot` has after those of `sectors`."""
     radius = config.vehicle.radius + config.safety.margin
     x, y = remember_points(config, sight["points"], scan, motion, RUN_SCALE + radius)

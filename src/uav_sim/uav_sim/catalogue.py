@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -47,21 +48,38 @@ def _forest(rng: Generator, difficulty: float) -> World:
     places[:clumped] = places[rng.integers(clumped, clumped + 1 + count // 30, clumped)]
     places[:clumped] += rng.normal(0, 3, (clumped, 2))
     radii = np.clip(rng.lognormal(math.log(0.14), 0.7, count), 0.05, 0.6)
-    return make_world("forest", _ARENA, [cylinder(x, y, r) for (x, y), r in zip(places, radii)], 90, roaming=True)
+    return make_world(
+        "forest", _ARENA, [cylinder(x, y, r) for (x, y), r in zip(places, radii)], 90, roaming=True
+    )
 
 
-def _movers(rng: Generator, difficulty: float) -> World:
-    """Up to 80 posts, half of them patrolling at 0.5-1.5 m/s without regard to the vehicle."""
-    rows = []
-    for _ in range(round(40 * difficulty)):
-        rows.append(cylinder(*_place(rng), rng.uniform(0.3, 3.0)))
-        (x, y), heading, leg = _place(rng), rng.uniform(0, 2 * math.pi), rng.uniform(8, 40)
-        to = np.clip((x + leg * math.cos(heading), y + leg * math.sin(heading)), 2 - _HALF, _HALF - 2)
-        rows.append(patrolling(cylinder(x, y, rng.uniform(0.3, 1.0)), *to, rng.uniform(0.5, 1.5)))
-    return make_world("movers", _ARENA, rows, 90, roaming=True)
+def _walker(rng: Generator) -> Row:
+    """A post that patrols at 0.5-1.5 m/s, without regard to the vehicle."""
+    (x, y), heading, leg = _place(rng), rng.uniform(0, 2 * math.pi), rng.uniform(8, 40)
+    to_x, to_y = np.clip((x + leg * math.cos(heading), y + leg * math.sin(heading)), 2 - _HALF, _HALF - 2)
+    return patrolling(cylinder(x, y, rng.uniform(0.3, 1.0)), to_x, to_y, rng.uniform(0.5, 1.5))
 
 
-def _yard(rng: Generator, x: float, y: float, size: tuple[float, float], yaw: float, wall: float) -> list[Row]:
+def _movers(rng: Generator, difficulty: float, walkers: int = 40) -> World:
+    """Up to 40 pillars, and as many walkers."""
+    pillars = [cylinder(*_place(rng), rng.uniform(0.3, 3.0)) for _ in range(round(40 * difficulty))]
+    return make_world(
+        "movers",
+        _ARENA,
+        pillars + [_walker(rng) for _ in range(round(walkers * difficulty))],
+        90,
+        roaming=True,
+    )
+
+
+def _crowd(rng: Generator, difficulty: float) -> World:
+    """So many walkers that near misses are common enough to learn from."""
+    return dataclasses.replace(_movers(rng, difficulty, 200), name="crowd")
+
+
+def _yard(
+    rng: Generator, x: float, y: float, size: tuple[float, float], yaw: float, wall: float
+) -> list[Row]:
     """Three walls round a yard: a dead end."""
     cos, sin = math.cos(yaw), math.sin(yaw)
     half_x, half_y = (size[0] - wall) / 2, (size[1] - wall) / 2
@@ -103,6 +121,7 @@ FAMILIES: dict[str, Callable[[Generator, float], World]] = {
     "random": _random,
     "forest": _forest,
     "movers": _movers,
+    "crowd": _crowd,
     "city": _city,
     "traps": _traps,
 }

@@ -36,7 +36,9 @@ def mission_of(world: World, config: Config, index: int, seed: int) -> np.void:
     start = np.array([[mission["x"], mission["y"]]])
     radius = config.vehicle.radius
     if clearances(build_scene([world], radius), 0, start, 0.0, radius, True)[0] < radius:
-        raise UavnavError(f"mission {index} of world {world.name} starts within vehicle.radius of an obstacle")
+        raise UavnavError(
+            f"mission {index} of world {world.name} starts within vehicle.radius of an obstacle"
+        )
     return mission
 
 

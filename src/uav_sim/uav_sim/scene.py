@@ -11,14 +11,21 @@ import numpy as np
 from uav_core.geometry import length
 from uav_core.jit import compiled
 from uav_core.kernel import Array, Record, kernel
-from uav_sim.shapes import centre, nearest_point, swept_distance
+from uav_sim.shapes import grazes, nearest_point, swept_distance
 from uav_sim.world import World
 
 _CELL = 4.0  # m, unless the world is so large or so crowded that the grid would pass these limits
 _MAX_CELLS, _MAX_ENTRIES = 1_000_000, 20_000_000
 
 GRID = np.dtype(
-    [("bounds", "f8", 4), ("time_limit", "f8"), ("cell", "f8"), ("columns", "i8"), ("rows", "i8"), ("first", "i8")]
+    [
+        ("bounds", "f8", 4),
+        ("time_limit", "f8"),
+        ("cell", "f8"),
+        ("columns", "i8"),
+        ("rows", "i8"),
+        ("first", "i8"),
+    ]
 )
 # `gap` is no more than the distance from any point of the cell to the obstacle, at any time.
 ENTRY = np.dtype([("obstacle", "i4"), ("gap", "f4")])
@@ -39,7 +46,14 @@ def build_scene(worlds: Sequence[World], reach: float) -> Scene:
     for index, world in enumerate(worlds):
         width, depth = world.bounds[2] - world.bounds[0], world.bounds[3] - world.bounds[1]
         cell = _cell_size(world, width, depth, reach)
-        grids[index] = (world.bounds, world.time_limit, cell, math.ceil(width / cell), math.ceil(depth / cell), cells)
+        grids[index] = (
+            world.bounds,
+            world.time_limit,
+            cell,
+            math.ceil(width / cell),
+            math.ceil(depth / cell),
+            cells,
+        )
         count, found = _index(grids[index : index + 1], world.obstacles, reach)
         found = found[np.lexsort((found["gap"], np.repeat(np.arange(len(count)), count)))]
         found["obstacle"] += obstacles
@@ -85,8 +99,12 @@ def _index(grids: Array, obstacles: Array, reach: float) -> tuple[Array, Array]:
         for index in range(len(obstacles)):
             item = obstacles[index]
             leg_x, leg_y, span = item["patrol_x"], item["patrol_y"], item["radius"] + reach
-            left, low = _column_and_row(grid, item["x"] + min(leg_x, 0) - span, item["y"] + min(leg_y, 0) - span)
-            right, high = _column_and_row(grid, item["x"] + max(leg_x, 0) + span, item["y"] + max(leg_y, 0) + span)
+            left, low = _column_and_row(
+                grid, item["x"] + min(leg_x, 0) - span, item["y"] + min(leg_y, 0) - span
+            )
+            right, high = _column_and_row(
+                grid, item["x"] + max(leg_x, 0) + span, item["y"] + max(leg_y, 0) + span
+            )
             for row in range(low, high + 1):
                 for column in range(left, right + 1):
                     x = grid["bounds"][0] + (column + 0.5) * grid["cell"] - item["x"]
@@ -102,27 +120,23 @@ def _index(grids: Array, obstacles: Array, reach: float) -> tuple[Array, Array]:
 
 @kernel
 def touches(
-    scene: Scene, world: int, start: tuple[float, float, float], end: tuple[float, float, float], z: float, radius: float
-) -> int:
-    """The obstacle that a path from `start` to `end`, each (t, x, y), passes within `radius` of; or -1.
-
-    An obstacle counts only if its top is above `z`.
-    """
+    scene: Scene,
+    world: int,
+    start: tuple[float, float, float],
+    end: tuple[float, float, float],
+    z: float,
+    radius: float,
+) -> bool:
+    """Whether a path `grazes` any obstacle."""
     cell = cell_of(scene.grids[world], start[1], start[2])
     reach = radius + length(end[1] - start[1], end[2] - start[2])
     for entry in range(scene.starts[cell], scene.starts[cell + 1]):
         if scene.entries[entry]["gap"] > reach:
             break
         index = scene.entries[entry]["obstacle"]
-        obstacle = scene.obstacles[index]
-        # Relative to the obstacle, so that its own motion is swept too.
-        before, after = centre(obstacle, start[0]), centre(obstacle, end[0])
-        x, y = start[1] - before[0], start[2] - before[1]
-        dx, dy = end[1] - after[0] - x, end[2] - after[1] - y
-        near = x * x + y * y < (obstacle["radius"] + radius + abs(dx) + abs(dy)) ** 2
-        if near and obstacle["height"] > z and swept_distance(obstacle, x, y, dx, dy) < radius:
-            return index
-    return -1
+        if grazes(scene.obstacles[index], start, end, z, radius):
+            return True
+    return False
 
 
 @compiled

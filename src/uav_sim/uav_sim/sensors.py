@@ -8,7 +8,7 @@ import numpy as np
 
 from uav_core.config import Config
 from uav_core.geometry import length, rotate
-from uav_core.kernel import Array, Record, kernel
+from uav_core.kernel import Array, Record, bearing_of, kernel
 from uav_core.scan import BEARINGS, BINS, SECTOR_EDGES, SECTORS, bin_of
 from uav_sim.scene import Scene, cell_of
 from uav_sim.shapes import centre, nearest_point, ray_distance
@@ -20,7 +20,14 @@ def camera_table(config: Config) -> Array:
     """A row for each camera: x, y, cos yaw, sin yaw, focal length and width in pixels."""
     return np.array(
         [
-            (c.x, c.y, math.cos(math.radians(c.yaw)), math.sin(math.radians(c.yaw)), c.intrinsics()[0], c.width)
+            (
+                c.x,
+                c.y,
+                math.cos(math.radians(c.yaw)),
+                math.sin(math.radians(c.yaw)),
+                c.intrinsics()[0],
+                c.width,
+            )
             for c in config.cameras.fitted().values()
         ]
     )
@@ -41,13 +48,25 @@ def _in_band(config: Config, obstacle: Record) -> bool:
 
 @kernel
 def cast_scan(
-    config: Config, scene: Scene, world: int, t: float, body: Record, cameras: Array, depths: Array, scan: Array
+    config: Config,
+    scene: Scene,
+    world: int,
+    t: float,
+    body: Record,
+    cameras: Array,
+    depths: Array,
+    scan: Array,
 ) -> None:
     """Lower `scan`, which starts blank, to what a ray through each pixel column hits. `depths` is scratch."""
     cos, sin = math.cos(body["yaw"]), math.sin(body["yaw"])
     cell = cell_of(scene.grids[world], body["x"], body["y"])
     for camera in range(len(cameras)):
-        mount_x, mount_y, mount_cos, mount_sin = cameras[camera, 0], cameras[camera, 1], cameras[camera, 2], cameras[camera, 3]
+        mount_x, mount_y, mount_cos, mount_sin = (
+            cameras[camera, 0],
+            cameras[camera, 1],
+            cameras[camera, 2],
+            cameras[camera, 3],
+        )
         focal, width = cameras[camera, 4], int(cameras[camera, 5])
         east, north = rotate(mount_x, mount_y, cos, sin)
         axis = rotate(mount_cos, mount_sin, cos, sin)
@@ -63,13 +82,15 @@ def cast_scan(
                 x, y = rotate(depths[column], aside, mount_cos, mount_sin)
                 distance = length(x + mount_x, y + mount_y)
                 if distance < config.perception.max_range:
-                    index = bin_of(math.atan2(y + mount_y, x + mount_x))
+                    index = bin_of(bearing_of(x + mount_x, y + mount_y))
                     if not scan[index] < distance:
                         scan[index] = distance
 
 
 @kernel
-def _draw(obstacle: Record, x: float, y: float, axis: tuple[float, float], focal: float, width: int, depths: Array) -> None:
+def _draw(
+    obstacle: Record, x: float, y: float, axis: tuple[float, float], focal: float, width: int, depths: Array
+) -> None:
     """Draw an obstacle into the row of depths of a camera at (x, y) from its centre; columns run leftwards."""
     ahead, aside = rotate(-x, -y, axis[0], -axis[1])
     radius, middle = obstacle["radius"], (width - 1) / 2
@@ -88,7 +109,15 @@ def _draw(obstacle: Record, x: float, y: float, axis: tuple[float, float], focal
 
 
 @kernel
-def sense_sectors(config: Config, scene: Scene, world: int, t: float, body: Record, view: tuple[float, float], sectors: Array) -> None:
+def sense_sectors(
+    config: Config,
+    scene: Scene,
+    world: int,
+    t: float,
+    body: Record,
+    view: tuple[float, float],
+    sectors: Array,
+) -> None:
     """The sectors in closed form; `view` is the cosine and sine of `cameras.half_view`.
 
     A convex obstacle's nearest point in a sector is its nearest point of all, or lies on an edge of the
@@ -116,20 +145,26 @@ def sense_sectors(config: Config, scene: Scene, world: int, t: float, body: Reco
                 dx, dy = rotate(_EDGE_COS[edge], _EDGE_SIN[edge], cos, sin)
                 distance = ray_distance(obstacle, x, y, dx, dy)
                 if distance < reach:
-                    _offer(sectors, (distance * _EDGE_COS[edge], distance * _EDGE_SIN[edge]), apex, view, edge)
+                    _offer(
+                        sectors, (distance * _EDGE_COS[edge], distance * _EDGE_SIN[edge]), apex, view, edge
+                    )
         for side in (-1.0, 1.0):
             if abs(aside * view[0] - (ahead - apex) * side * view[1]) < radius:
                 dx, dy = rotate(view[0], side * view[1], cos, sin)
                 distance = ray_distance(obstacle, x + apex * cos, y + apex * sin, dx, dy)
                 if distance < reach:
-                    _offer(sectors, (apex + 1e-6 + distance * view[0], distance * side * view[1]), apex, view, -1)
+                    _offer(
+                        sectors, (apex + 1e-6 + distance * view[0], distance * side * view[1]), apex, view, -1
+                    )
     for sector in range(SECTORS):
         if sectors[sector, 0] >= reach:
             sectors[sector, 0] = math.inf
 
 
 @kernel
-def _offer(sectors: Array, point: tuple[float, float], apex: float, view: tuple[float, float], edge: int) -> None:
+def _offer(
+    sectors: Array, point: tuple[float, float], apex: float, view: tuple[float, float], edge: int
+) -> None:
     """Let a body-frame point, if in view, be the nearest of its sector; or of both that meet at `edge`."""
     x, y = point
     if abs(y) * view[0] - (x - apex) * view[1] > 0:

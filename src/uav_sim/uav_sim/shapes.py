@@ -23,10 +23,24 @@ def cylinder(x: float, y: float, radius: float, height: float = DEFAULT_HEIGHT) 
     return (x, y, radius, 0.0, 0.0, 1.0, 0.0, height, 0.0, 0.0, 0.0)
 
 
-def box(x: float, y: float, size_x: float, size_y: float, yaw: float = 0.0, height: float = DEFAULT_HEIGHT) -> Row:
+def box(
+    x: float, y: float, size_x: float, size_y: float, yaw: float = 0.0, height: float = DEFAULT_HEIGHT
+) -> Row:
     """`yaw` is in radians."""
     half_x, half_y = size_x / 2, size_y / 2
-    return (x, y, math.hypot(half_x, half_y), half_x, half_y, math.cos(yaw), math.sin(yaw), height, 0.0, 0.0, 0.0)
+    return (
+        x,
+        y,
+        math.hypot(half_x, half_y),
+        half_x,
+        half_y,
+        math.cos(yaw),
+        math.sin(yaw),
+        height,
+        0.0,
+        0.0,
+        0.0,
+    )
 
 
 def patrolling(row: Row, to_x: float, to_y: float, speed: float) -> Row:
@@ -103,3 +117,20 @@ def swept_distance(obstacle: Record, x: float, y: float, dx: float, dy: float) -
             corner_x, corner_y = rotate(side_x, side_y, obstacle["cos"], obstacle["sin"])
             least = min(least, segment_distance(x - corner_x, y - corner_y, dx, dy))
     return least
+
+
+@kernel
+def grazes(
+    obstacle: Record,
+    start: tuple[float, float, float],
+    end: tuple[float, float, float],
+    z: float,
+    radius: float,
+) -> bool:
+    """Whether a path at height `z` from `start` to `end`, each (t, x, y), passes within `radius` of the obstacle."""
+    # Relative to the obstacle, so that its own motion is swept too.
+    before, after = centre(obstacle, start[0]), centre(obstacle, end[0])
+    x, y = start[1] - before[0], start[2] - before[1]
+    dx, dy = end[1] - after[0] - x, end[2] - after[1] - y
+    near = x * x + y * y < (obstacle["radius"] + radius + abs(dx) + abs(dy)) ** 2
+    return near and obstacle["height"] > z and swept_distance(obstacle, x, y, dx, dy) < radius

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count as counter
 from typing import Any
@@ -18,7 +19,6 @@ from uav_rl_policy.policy import Policy
 from uav_training.course import Course
 from uav_training.fleet import Fleet
 
-MAX_EPISODES = 1_000_000
 REFERENCE_SPEED = 3.5  # m/s: `time_ratio` is flight time over `shortest` at this speed
 _BATCH = 48  # vehicles a thread: enough to hide Python's share, few enough that their maps stay in cache
 
@@ -52,12 +52,13 @@ class Evaluation:
             "mean_time": _mean(steps[reached] * FRAME_PERIOD),
             "time_ratio": _mean(steps[scored] * FRAME_PERIOD * REFERENCE_SPEED / shortest[scored]),
             "mean_return": _mean(returns),
-            "mean_step_reward": float(returns.sum() / max(steps.sum(), 1)),
+            "mean_step_reward": _mean(returns / max(steps.mean(), 1)),
         }
 
 
 def _mean(values: Array) -> float | None:
-    return float(values.mean()) if len(values) else None
+    """None where there is nothing to average, or it was not measured."""
+    return float(values.mean()) if len(values) and not np.isnan(values).any() else None
 
 
 def usable_cores() -> int:
@@ -71,18 +72,26 @@ def evaluate(
     *,
     trace: bool = False,
     threads: int | None = None,
+    vehicles: int | None = None,
     make_fleet: Callable[..., Fleet] = Fleet,
 ) -> Evaluation:
-    """Fly each task once. The result does not depend on the number of threads."""
+    """Fly each task once. The result does not depend on the number of threads or vehicles."""
     total = len(course.tasks)
-    threads = min(threads or usable_cores(), -(-total // 8))
-    batch = _BATCH if config.mission.use_map else 8 * _BATCH
-    size = max(min(batch, total // (2 * threads)), 1) if config.mission.use_map else min(batch, -(-total // threads))
+    threads = 1 if vehicles else min(threads or usable_cores(), -(-total // 8))
+    # With maps, flights differ much in cost, so threads take a few at a time to finish together.
+    size = vehicles or (
+        min(_BATCH, -(-total // (2 * threads)))
+        if config.mission.use_map
+        else min(8 * _BATCH, -(-total // threads))
+    )
     episodes, queue, stopping = np.zeros(total, EPISODE), counter(), []
     pieces = [np.zeros(0, TRACE)]
 
     def work() -> None:
-        fleet = make_fleet(config, course, size, policy.observation, policy.scale)
+        with closing(make_fleet(config, course, size, policy.observation, policy.scale)) as fleet:
+            fly(fleet)
+
+    def fly(fleet: Fleet) -> None:
         flying, idle = np.zeros(size, np.int64), np.arange(size)
         while not stopping:
             for slot in idle:

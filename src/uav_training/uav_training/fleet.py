@@ -9,7 +9,7 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.outcome import TIMEOUT
-from uav_core.scan import BINS
+from uav_core.scan import BINS, bins_of
 from uav_fusion.brake import BRAKE
 from uav_mission.navigator import Navigator
 from uav_rl_policy.action import ActionScale
@@ -26,7 +26,9 @@ class Fleet:
     After each call, `observations`, `rewards` and `outcomes` hold the result, in arrays that are reused.
     """
 
-    def __init__(self, config: Config, course: Course, count: int, observation: str, scale: ActionScale) -> None:
+    def __init__(
+        self, config: Config, course: Course, count: int, observation: str, scale: ActionScale
+    ) -> None:
         self.config, self.course, self.observation, self.scale = config, course, observation, scale
         self.tasks = course.tasks
         self.flights = np.zeros(count, FLIGHT)
@@ -42,7 +44,11 @@ class Fleet:
         self._sights = np.zeros(count * (observation == "pilot"), SIGHT)
         self._scanning = config.sim.brake or config.mission.use_map or observation == "pilot"
         self.scans = np.zeros((count * self._scanning, BINS), np.float32)
-        self._optics = (camera_table(config), np.zeros(int(camera_table(config)[:, 5].max())), blank_scan(config))
+        self._optics = (
+            camera_table(config),
+            np.zeros(int(camera_table(config)[:, 5].max())),
+            blank_scan(config),
+        )
         self.navigator = Navigator(config, count, course.extent) if config.mission.use_map else None
         self._motions, self._fresh = np.zeros((count, 7)), np.zeros(count, bool)
 
@@ -55,12 +61,23 @@ class Fleet:
         """Fly one frame period on float32 `actions`; vehicles with an order start afresh instead."""
         stepping.command(self._record, self.flights, actions, self.scale)
         if self.config.sim.brake:
-            scanning.apply_brakes(self._record, self.course.scene.grids, self.flights, self._brakes, self.scans)
+            scanning.apply_brakes(
+                self._record, self.course.scene.grids, self.flights, self._brakes, self.scans
+            )
         self._advance(True)
 
     def restart(self) -> None:
         """Start the vehicles that have an order, and leave the rest as they are."""
         self._advance(False)
+
+    def scan_of(self, index: int) -> Array:
+        """A vehicle's scan. Where sectors alone are sensed, it holds their nearest points."""
+        if self._scanning:
+            return self.scans[index]
+        scan, (distances, cos, sin) = self._optics[2].copy(), self.flights[index]["sectors"].T
+        hit = np.isfinite(distances)
+        scan[bins_of(np.arctan2(sin[hit], cos[hit]))] = distances[hit]
+        return scan
 
     def close(self) -> None:
         """Give back whatever the fleet holds outside this process."""
@@ -79,7 +96,9 @@ class Fleet:
             scanning.look_round(record, grids, flights, self._sights, self.scans, self.due, self.observations)
 
     def _move(self, advancing: bool) -> None:
-        stepping.move(self._record, self.course.scene, self.flights, self.tasks, self.seeking, advancing, self.due)
+        stepping.move(
+            self._record, self.course.scene, self.flights, self.tasks, self.seeking, advancing, self.due
+        )
 
     def _sense(self) -> None:
         if self._scanning:

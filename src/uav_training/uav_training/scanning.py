@@ -18,7 +18,16 @@ from uav_training.stepping import lose_frame, under_way
 
 
 @compiled
-def scan(configs: Array, scene: Scene, flights: Array, cameras: Array, depths: Array, blank: Array, due: Array, scans: Array) -> None:
+def scan(
+    configs: Array,
+    scene: Scene,
+    flights: Array,
+    cameras: Array,
+    depths: Array,
+    blank: Array,
+    due: Array,
+    scans: Array,
+) -> None:
     config = configs[0]
     for index in range(len(flights)):
         flight, ranges = flights[index], scans[index]
@@ -27,7 +36,16 @@ def scan(configs: Array, scene: Scene, flights: Array, cameras: Array, depths: A
         if due[index] and flight["lost"] == 0:
             for beam in range(BINS):
                 ranges[beam] = blank[beam]
-            cast_scan(config, scene, flight["task"]["world"], flight["steps"] * FRAME_PERIOD, flight["body"], cameras, depths, ranges)
+            cast_scan(
+                config,
+                scene,
+                flight["task"]["world"],
+                flight["steps"] * FRAME_PERIOD,
+                flight["body"],
+                cameras,
+                depths,
+                ranges,
+            )
             for beam in range(BINS if config.sim.depth_noise > 0 else 0):
                 if ranges[beam] < config.perception.max_range:
                     ranges[beam] *= 1 + config.sim.depth_noise * normal(flight)
@@ -44,11 +62,15 @@ def apply_brakes(configs: Array, grids: Array, flights: Array, brakes: Array, sc
             state["points"]["count"], state["views"]["count"], state["look_until"] = 0, 0, 0.0
         fused, fence = flight["commands"][2], fence_of(grids[flight["task"]["world"]], flight)
         wanted = (fused[0], fused[1])
-        fused[0], fused[1], _ = brake(configs[0], state, scans[index], odometry(flight), fence, FRAME_PERIOD, wanted)
+        fused[0], fused[1], _ = brake(
+            configs[0], state, scans[index], odometry(flight), fence, FRAME_PERIOD, wanted
+        )
 
 
 @compiled
-def brief_guides(grids: Array, flights: Array, guides: Array, due: Array, motions: Array, fresh: Array) -> None:
+def brief_guides(
+    grids: Array, flights: Array, guides: Array, due: Array, motions: Array, fresh: Array
+) -> None:
     """Give each new flight's guide its goal and bounds, and gather what the guides need for this frame."""
     for index in range(len(flights)):
         flight, guide = flights[index], guides[index]
@@ -75,7 +97,9 @@ def heed_guides(flights: Array, guides: Array, fresh: Array) -> None:
 
 
 @compiled
-def look_round(configs: Array, grids: Array, flights: Array, sights: Array, scans: Array, due: Array, observations: Array) -> None:
+def look_round(
+    configs: Array, grids: Array, flights: Array, sights: Array, scans: Array, due: Array, observations: Array
+) -> None:
     for index in range(len(flights)):
         flight, sight = flights[index], sights[index]
         if due[index] and flight["lost"] == 0:
@@ -83,4 +107,6 @@ def look_round(configs: Array, grids: Array, flights: Array, sights: Array, scan
                 sight["points"]["count"] = 0
                 sight["tracks"]["sightings"][:] = 0.0
             fence = fence_of(grids[flight["task"]["world"]], flight)
-            observe_surroundings(configs[0], sight, scans[index], odometry(flight), fence, observations[index])
+            observe_surroundings(
+                configs[0], sight, scans[index], odometry(flight), fence, observations[index]
+            )

@@ -37,7 +37,12 @@ class Squadron:
     """`count` vehicles, split over threads. The flights do not depend on the split."""
 
     def __init__(
-        self, config: Config, course: Course, count: int, threads: int | None = None, make_fleet: Callable[..., Fleet] = Fleet
+        self,
+        config: Config,
+        course: Course,
+        count: int,
+        threads: int | None = None,
+        make_fleet: Callable[..., Fleet] = Fleet,
     ) -> None:
         config, observation = training_config(config), config.train.observation
         heavy = config.sim.brake or config.mission.use_map or observation == "pilot"
@@ -45,7 +50,10 @@ class Squadron:
         edges = np.linspace(0, count, parts + 1).astype(int)
         self.count = count
         self.spans = [slice(first, end) for first, end in zip(edges, edges[1:])]
-        self.fleets = [make_fleet(config, course, s.stop - s.start, observation, action_scale(config)) for s in self.spans]
+        self.fleets = [
+            make_fleet(config, course, s.stop - s.start, observation, action_scale(config))
+            for s in self.spans
+        ]
 
     def gather(self, name: str) -> Array:
         """A copy of one of the fleets' arrays, for all the vehicles."""

@@ -58,7 +58,9 @@ def command(configs: Array, flights: Array, actions: Array, scale: ActionScale) 
             apf = apf_command(config, flight["sectors"], policy[0], policy[1])
             commands[0, 0], commands[0, 1] = policy
             commands[1, 0], commands[1, 1] = apf
-            commands[2, 0], commands[2, 1] = limit(config, blend(config, policy, apf), commands[2, 0], FRAME_PERIOD)
+            commands[2, 0], commands[2, 1] = limit(
+                config, blend(config, policy, apf), commands[2, 0], FRAME_PERIOD
+            )
 
 
 @kernel
@@ -83,7 +85,7 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
     t = flight["steps"] * FRAME_PERIOD
     path = (t - FRAME_PERIOD, x, y), (t, body["x"], body["y"])
     miss = length(task["mission"]["goal_x"] - body["x"], task["mission"]["goal_y"] - body["y"])
-    if touches(scene, task["world"], path[0], path[1], config.vehicle.altitude, config.vehicle.radius) >= 0:
+    if touches(scene, task["world"], path[0], path[1], config.vehicle.altitude, config.vehicle.radius):
         flight["outcome"] = COLLISION
     elif not inside(bounds_of(scene.grids[task["world"]]), body["x"], body["y"]):
         flight["outcome"] = OUT_OF_BOUNDS
@@ -94,7 +96,9 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
 
 
 @compiled
-def move(configs: Array, scene: Scene, flights: Array, tasks: Array, seeking: Array, advancing: bool, due: Array) -> None:
+def move(
+    configs: Array, scene: Scene, flights: Array, tasks: Array, seeking: Array, advancing: bool, due: Array
+) -> None:
     """Start the flights that have an order and, if `advancing`, fly the rest. Mark in `due` those that changed.
 
     Reaching the goal counts only for flights that are `seeking` it; a search must detect its target first.
@@ -125,13 +129,29 @@ def sense(configs: Array, scene: Scene, flights: Array, view: tuple[float, float
             lose_frame(config, flight)
         if due[index] and flight["lost"] == 0:
             sectors = flight["sectors"]
-            sense_sectors(config, scene, flight["task"]["world"], flight["steps"] * FRAME_PERIOD, flight["body"], view, sectors)
+            sense_sectors(
+                config,
+                scene,
+                flight["task"]["world"],
+                flight["steps"] * FRAME_PERIOD,
+                flight["body"],
+                view,
+                sectors,
+            )
             for sector in range(SECTORS if config.sim.depth_noise > 0 else 0):
                 sectors[sector, 0] *= 1 + config.sim.depth_noise * normal(flight)
 
 
 @compiled
-def observe(configs: Array, flights: Array, paper: bool, due: Array, observations: Array, rewards: Array, outcomes: Array) -> None:
+def observe(
+    configs: Array,
+    flights: Array,
+    paper: bool,
+    due: Array,
+    observations: Array,
+    rewards: Array,
+    outcomes: Array,
+) -> None:
     """The reward for the last step, and the observation as far as sectors give it."""
     config = configs[0]
     for index in range(len(flights)):

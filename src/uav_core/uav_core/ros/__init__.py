@@ -1,1 +1,1 @@
-"""The only part of the core that imports ROS."""
+"""ROS messages and nodes. The rest of the core knows nothing of ROS."""

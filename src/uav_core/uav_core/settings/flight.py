@@ -61,9 +61,9 @@ class Fusion:
 
 @dataclass(frozen=True)
 class Safety:
-    deceleration: float = setting(1.8, "Braking that the vehicle is sure to reach (m/s^2)", 0.1, 10)
-    latency: float = setting(0.45, "Time from a frame's capture until that braking acts (s)", 0, 3)
-    margin: float = setting(0.25, "Room kept beyond vehicle.radius, and from the bounds (m)", 0.05, 5)
+    deceleration: float = setting(1.6, "Braking that the vehicle is sure to reach (m/s^2)", 0.1, 10)
+    latency: float = setting(0.6, "Time from a frame's capture until that braking acts (s)", 0, 3)
+    margin: float = setting(0.3, "Room kept beyond vehicle.radius, and from the bounds (m)", 0.05, 5)
     memory: float = setting(3.0, "How long space that was seen free stays free (s)", 0, 10)
     start_radius: float = setting(1.0, "The disc round the take-off point that counts as free (m)", 0, 10)
     timeout: float = setting(0.25, "Input is stale after this, or 2.3 of its periods if longer (s)", 0.05, 5)
@@ -97,8 +97,15 @@ class Mission:
             raise UavnavError("mission.goal must be two numbers: x, y")
         box = self.bounds
         if box and not (len(box) == 4 and box[0] < box[2] and box[1] < box[3]):
-            raise UavnavError("mission.bounds must be x_min, y_min, x_max, y_max, each minimum below its maximum")
+            raise UavnavError(
+                "mission.bounds must be x_min, y_min, x_max, y_max, each minimum below its maximum"
+            )
 
     def fence(self) -> Bounds:
         box = self.bounds
         return (box[0], box[1], box[2], box[3]) if box else NO_BOUNDS
+
+
+@dataclass(frozen=True)
+class Ros:
+    network: bool = setting(False, "Let DDS reach other machines; when false it stays on loopback")

@@ -9,4 +9,7 @@ from uav_core.settings.field import setting
 
 @dataclass(frozen=True)
 class Hardware:
-    mavros: str = setting("mavros", "The namespace of the MAVROS topics")
+    mavros: str = setting("mavros", "The namespace of MAVROS's topics")
+    altitude_band: float = setting(
+        1.0, "Further than this from vehicle.altitude, it only climbs or sinks (m)", 0.2, 10
+    )

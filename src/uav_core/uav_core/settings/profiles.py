@@ -15,6 +15,7 @@ PROFILES: dict[str, dict[str, object]] = {
         "policy.approach_speed": 10.0,
         "apf.gain": 3.0,
         "apf.range": 7.0,
+        "apf.slow_gain": 2.5,
         "mission.use_map": False,
         "sim.brake": False,
         "reward.progress": 50.0,

@@ -52,9 +52,13 @@ def sweep_jobs(config: Config, seed: int, quick: bool) -> list[Job]:
     recipe |= {"train.observation": "paper", "train.steps": 5 * _QUICK_STEPS if quick else _SWEEP_STEPS}
     base = config.changed(recipe)
     variants = {"none": base.changed({"apf.enabled": False})}
-    variants |= {f"{key}={value:g}": base.changed({key: value}) for key, values in SWEEPS.items() for value in values}
+    variants |= {
+        f"{key}={value:g}": base.changed({key: value}) for key, values in SWEEPS.items() for value in values
+    }
     names = {variant: name for name, variant in variants.items()}
-    return [_job(sweep_name(variant, base, name), variant, seed, quick, False) for variant, name in names.items()]
+    return [
+        _job(sweep_name(variant, base, name), variant, seed, quick, False) for variant, name in names.items()
+    ]
 
 
 def sweep_name(variant: Config, base: Config, name: str) -> str:
@@ -64,11 +68,18 @@ def sweep_name(variant: Config, base: Config, name: str) -> str:
 def _job(name: str, config: Config, seed: int, quick: bool, final: bool) -> Job:
     if quick:
         config = config.changed({"train.evaluations": 2, "train.evaluation_episodes": 50})
-    arguments = {"settings": config.overrides(), "seed": seed, "episodes": 100 if quick else 1000, "final": final}
+    arguments = {
+        "settings": config.overrides(),
+        "seed": seed,
+        "episodes": 100 if quick else 1000,
+        "final": final,
+    }
     return Job(name, train_and_evaluate, arguments)
 
 
-def train_and_evaluate(folder: Path, settings: dict[str, Any], seed: int, episodes: int, final: bool) -> Result:
+def train_and_evaluate(
+    folder: Path, settings: dict[str, Any], seed: int, episodes: int, final: bool
+) -> Result:
     """Only a `final` run flies the evaluation missions; a sweep chooses settings, so it flies others."""
     config = make_config(settings)
     if not (folder / RESULT).exists():

@@ -30,7 +30,11 @@ def prepare_torch(device: str, widest: float, threads: int) -> None:
 
 def network(layers: tuple[float, ...], activation: type = torch.nn.Tanh) -> dict[str, Any]:
     """SB3's `policy_kwargs`. Fused Adam is the same arithmetic in one call, which small networks feel."""
-    return {"net_arch": [int(width) for width in layers], "activation_fn": activation, "optimizer_kwargs": {"fused": True}}
+    return {
+        "net_arch": [int(width) for width in layers],
+        "activation_fn": activation,
+        "optimizer_kwargs": {"fused": True},
+    }
 
 
 def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
@@ -41,7 +45,11 @@ def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
         options["batch_size"] = min(train.batch_size, train.rollout * env.num_envs)
         options |= {"n_steps": train.rollout, "n_epochs": train.epochs}
     else:
-        options |= {"buffer_size": train.buffer_size, "learning_starts": train.learning_starts, "tau": train.tau}
+        options |= {
+            "buffer_size": train.buffer_size,
+            "learning_starts": train.learning_starts,
+            "tau": train.tau,
+        }
         options |= {"train_freq": train.update_every, "gradient_steps": train.gradient_steps}
     if train.algo == "sac":
         options["ent_coef"] = f"auto_{train.initial_entropy}"
@@ -50,4 +58,6 @@ def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
     if train.algo == "dqn":
         options |= {"target_update_interval": env.num_envs, "exploration_fraction": 0.3}
     algorithm = (ALGORITHMS | _ON_CPU if device == "cpu" else ALGORITHMS)[train.algo]
-    return algorithm("MlpPolicy", env, train.learning_rate, gamma=train.gamma, seed=seed, device=device, **options)
+    return algorithm(
+        "MlpPolicy", env, train.learning_rate, gamma=train.gamma, seed=seed, device=device, **options
+    )

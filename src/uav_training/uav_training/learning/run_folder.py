@@ -55,7 +55,9 @@ def _check_same(folder: Path, identity: dict[str, Any]) -> None:
         raise UavnavError(f"{folder / IDENTITY} is damaged; choose another folder") from None
     for key, value in stored.items():
         if identity.get(key) != value:
-            raise UavnavError(f"{folder} holds a different run ({key} is {value}, not {identity.get(key)}); choose another folder")
+            raise UavnavError(
+                f"{folder} holds a different run ({key} is {value}, not {identity.get(key)}); choose another folder"
+            )
 
 
 def save_checkpoint(folder: Path, model: Any, state: dict[str, Any]) -> None:
@@ -65,7 +67,12 @@ def save_checkpoint(folder: Path, model: Any, state: dict[str, Any]) -> None:
     content = {
         "model": archive.getvalue(),
         "replay": getattr(model, "replay_buffer", None),
-        "random": (random.getstate(), np.random.get_state(), torch.get_rng_state(), model.action_space.np_random),
+        "random": (
+            random.getstate(),
+            np.random.get_state(),
+            torch.get_rng_state(),
+            model.action_space.np_random,
+        ),
         "state": state,
     }
     write_whole(folder / CHECKPOINT, pickle.dumps(content, protocol=5))

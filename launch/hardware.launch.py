@@ -1,0 +1,9 @@
+"""Fly a real vehicle through MAVROS. Read docs/hardware.md first. `ros2 launch uav_bringup hardware.launch.py -s` lists the arguments."""
+
+from launch import LaunchDescription
+
+from uav_bringup.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("hardware")

@@ -1,0 +1,9 @@
+"""Fly against the built-in simulator. `ros2 launch uav_bringup sim.launch.py -s` lists the arguments."""
+
+from launch import LaunchDescription
+
+from uav_bringup.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("sim")

@@ -1,0 +1,79 @@
+"""`uavnav eval`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uav_bringup.commands.options import config_of
+from uav_core.config import Config
+from uav_core.documents import located, number
+from uav_core.errors import UavnavError
+from uav_core.files import new_file, replacing
+from uav_core.kernel import Array
+from uav_core.outcome import OUTCOMES
+from uav_rl_policy.policy import load_policy
+from uav_sim.catalogue import load_world
+from uav_training.course import Course, evaluation_course
+from uav_training.evaluation import evaluate
+from uav_training.fleet import Fleet
+
+
+def evaluate_policy(args: Namespace) -> dict[str, Any]:
+    config = config_of(args)
+    world, policy = load_world(args.world or "paper", args.seed), load_policy(config)
+    table = new_file(args.trajectories) if args.trajectories else None
+    course = evaluation_course(config, world, args.episodes, args.seed)
+    if args.task == "search" and (args.ros or args.airsim):
+        raise UavnavError(
+            "--task search runs in the fast simulator only; `uavnav search` flies one through the nodes"
+        )
+    if args.ros:
+        from uav_bringup.graph_evaluation import evaluate_in_graph
+
+        flown = evaluate_in_graph(config, course, args.seed)
+    elif args.airsim:
+        from uav_training.live import LiveFleet
+
+        flown = evaluate(
+            config,
+            course,
+            policy,
+            trace=bool(table),
+            vehicles=1,
+            make_fleet=partial(LiveFleet, address=args.airsim),
+        )
+    else:
+        flown = evaluate(
+            config, course, policy, trace=bool(table), make_fleet=fleet_for_task(args, config, course)
+        )
+    if table:
+        _write_table(table, flown.trace, flown.episodes["outcome"])
+    return flown.summary()
+
+
+def fleet_for_task(args: Namespace, config: Config, course: Course) -> Callable[..., Fleet]:
+    """For a search, this also gives the course's tasks a search's time."""
+    if args.task == "goal":
+        return Fleet
+    from uav_training.search import SearchFleet, allow_search_time
+
+    allow_search_time(config, course)
+    with located("--last-known-radius"):
+        return partial(SearchFleet, hint_radius=number(args.last_known_radius, 0, 1e4))
+
+
+def _write_table(path: Path, trace: Array, outcomes: Array) -> None:
+    """`outcome` is on each episode's last row."""
+    last = np.append(np.diff(trace["episode"]) > 0, True)
+    endings = np.where(last, np.array(OUTCOMES)[outcomes[trace["episode"]]], "")
+    with replacing(path) as partial_path, partial_path.open("w") as file:
+        file.write(",".join((*(trace.dtype.names or ()), "outcome")) + "\n")
+        for first in range(0, len(trace), 10_000):
+            rows = zip(trace[first : first + 10_000].tolist(), endings[first : first + 10_000].tolist())
+            file.writelines("%d,%.1f,%.4f,%.4f,%.4f,%.4f,%.4f,%s\n" % (*row, ending) for row, ending in rows)  # noqa: UP031

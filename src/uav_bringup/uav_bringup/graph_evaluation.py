@@ -1,0 +1,133 @@
+"""Evaluating through the real nodes: one graph in lockstep, with the vehicle put at each mission's start."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+
+from airsim_bridge.client import at_address
+from uav_bringup import graph
+from uav_bringup.monitor import Monitor, monitoring
+from uav_bringup.stack import Stack
+from uav_core import outcome, topics
+from uav_core.config import FRAME_PERIOD, Config
+from uav_core.errors import UavnavError
+from uav_core.geometry import inside
+from uav_core.ros.messages import waypoint_message
+from uav_core.ros.node import RELIABLE
+from uav_core.state import NANOSECONDS
+from uav_sim.airsim.server import Server
+from uav_sim.airsim.simulation import Quirks, Simulation
+from uav_sim.airsim.vehicle import GROUND
+from uav_training.course import Course
+from uav_training.evaluation import EPISODE, TRACE, Evaluation
+
+_HANG = 120.0  # s without a step
+
+
+class _Examiner(Simulation):
+    """Judges each flight by the truth, and starts the next. Here odom is the world's own frame."""
+
+    def __init__(self, config: Config, course: Course, seed: int, monitor: Monitor) -> None:
+        super().__init__(config, course.worlds[0], course.tasks["mission"][0], Quirks(seed=seed))
+        self.origin = np.zeros(3)
+        self.course, self.monitor = course, monitor
+        self.episodes = np.array([(outcome.FLYING, 0, math.nan)] * len(course.tasks), EPISODE)
+        self.rows: list[tuple[float, ...]] = []
+        self.index, self.stepped_at = -1, time.monotonic()
+        self._goals = monitor.node.create_publisher(PoseStamped, topics.GOAL, RELIABLE)
+
+    def finish_move(self) -> None:
+        super().finish_move()
+        self.stepped_at = time.monotonic()
+        if self.index < 0 and self.monitor.values(topics.FUSION).get("speed"):  # the graph is answering
+            self._next()
+        elif (
+            0 <= self.index < len(self.episodes)
+            and self.t > (self.episodes["steps"][self.index] + 0.99) * FRAME_PERIOD
+        ):
+            self.episodes["steps"][self.index] += 1
+            self._trace()
+            self.episodes["outcome"][self.index] = self._judge()
+            if self.episodes["outcome"][self.index] != outcome.FLYING:
+                self._next()
+
+    def _trace(self) -> None:
+        body = self.vehicle.body
+        self.rows.append(
+            (
+                self.index,
+                self.t,
+                body["x"],
+                body["y"],
+                body["yaw"],
+                math.hypot(body["vx"], body["vy"]),
+                body["yaw_rate"],
+            )
+        )
+
+    def _judge(self) -> int:
+        task, (x, y, _) = self.course.tasks[self.index], self.vehicle.position
+        goal, status = (
+            (task["mission"]["goal_x"], task["mission"]["goal_y"]),
+            self.monitor.values(topics.MISSION),
+        )
+        if self.vehicle.hit.name != GROUND:
+            return outcome.COLLISION
+        if not inside(self.world.bounds, x, y):
+            return outcome.OUT_OF_BOUNDS
+        if math.dist(goal, (x, y)) <= self.config.mission.goal_radius:
+            return outcome.REACHED
+        if status.get("outcome") == "unreachable" and self.t > 5:
+            return outcome.UNREACHABLE
+        return outcome.TIMEOUT if self.t >= task["time_limit"] - 1e-6 else outcome.FLYING
+
+    def _next(self) -> None:
+        self.index += 1
+        if self.index == len(self.episodes):
+            return
+        x, y, yaw, goal_x, goal_y, _ = self.course.tasks["mission"][self.index].item()
+        self._goals.publish(waypoint_message(0, (goal_x, goal_y)))
+        # The clock goes back, which starts the patrols afresh and makes every node forget what it knew.
+        self.t, self.epoch = 0.0, self.epoch - 10 * NANOSECONDS
+        vehicle = self.vehicle
+        vehicle.start = (x, y, yaw)
+        vehicle.reset(0.0)
+        vehicle.z, vehicle.armed, vehicle.controlled = self.config.vehicle.altitude, True, True
+        self._trace()
+
+
+def evaluate_in_graph(config: Config, course: Course, seed: int) -> Evaluation:
+    values = {
+        "airsim.lockstep": True,
+        "mission.bounds": course.worlds[0].bounds,
+        "mission.goal": (),
+        "mission.time_limit": 0,
+    }
+    config = config.changed(values)
+    with Stack(config) as stack, monitoring() as monitor:
+        examiner = _Examiner(config, course, seed, monitor)
+        asyncio.run(_examine(stack, examiner))
+    return Evaluation(course, examiner.episodes, np.array(examiner.rows, TRACE))
+
+
+async def _examine(stack: Stack, examiner: _Examiner) -> None:
+    def start_nodes(port: int) -> None:
+        stack.start_nodes(graph.programs(topics.BRIDGE), at_address(examiner.config, f"127.0.0.1:{port}"))
+
+    serving = asyncio.ensure_future(Server(examiner).serve("127.0.0.1", 0, start_nodes))
+    while examiner.index < len(examiner.episodes):
+        if serving.done():
+            serving.result()
+        if failure := stack.failure() or "the graph has stopped answering" * (
+            time.monotonic() - examiner.stepped_at > _HANG
+        ):
+            raise UavnavError(failure)
+        for _ in range(4):
+            examiner.monitor.spin(0.0)
+        await asyncio.sleep(0.02)
+    serving.cancel()

@@ -1,0 +1,134 @@
+"""What the launch files start. Nothing here imports `launch`, which only a ROS install has."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from uav_bringup import graph
+from uav_bringup.cli import ONE_THREAD
+from uav_bringup.plan import plan_flight
+from uav_core import documents, topics
+from uav_core.config import Config, load_config, read_parameter_file
+from uav_core.files import new_file
+from uav_core.network import dds_environment
+from uav_core.settings.cameras import CAMERA_NAMES
+
+_COMPILING = 120  # s that the built-in simulator may take to start the first time
+
+
+class Argument(NamedTuple):
+    description: str
+    setting: str = ""  # the one that it sets, if it is not left empty
+    default: str = ""
+
+
+_SHARED = {
+    "goal": Argument(
+        "A first goal as x,y in metres east and north of the start; later ones come on goal_pose",
+        "mission.goal",
+    ),
+    "bounds": Argument("Geofence as x_min,y_min,x_max,y_max in metres from the start", "mission.bounds"),
+    "altitude": Argument("Flight height in metres", "vehicle.altitude"),
+    "policy": Argument("A shipped policy's name, or an ONNX file", "policy.name"),
+    "policy_node": Argument(
+        "A command to run in place of the policy node, such as 'ros2 run my_package my_policy'"
+    ),
+    "profile": Argument("default or paper", "profile"),
+    "params_file": Argument("A ROS 2 parameter file"),
+    "search": Argument("true to search the polygon, or else the bounds, for a target", "search.enabled"),
+    "polygon": Argument("The area to search as x1,y1,x2,y2,...", "search.polygon"),
+    "last_known": Argument("Where to search first as x,y,radius", "search.last_known"),
+    "namespace": Argument("The namespace of this vehicle's nodes and topics"),
+    "rviz": Argument("true to start rviz2", default="false"),
+    "record": Argument("An MCAP file to record every topic to"),
+    "network": Argument("true to let DDS reach other machines", "ros.network"),
+}
+_AIRSIM = {
+    "host": Argument("The address of the AirSim server", "airsim.host"),
+    "port": Argument("The port of the AirSim server", "airsim.port"),
+    "vehicle": Argument("The vehicle's name in AirSim's settings.json", "airsim.vehicle"),
+    "world": Argument("A built-in world or a world file; against AirSim it gives only the bounds and goal"),
+    "mission": Argument("Which of the world's missions", default="0"),
+    "seed": Argument("The seed of random worlds and missions", default="0"),
+}
+ARGUMENTS: dict[str, dict[str, Argument]] = {
+    "airsim": _SHARED | _AIRSIM,
+    "sim": _SHARED | _AIRSIM | {"world": _AIRSIM["world"]._replace(default="paper")},
+    "hardware": _SHARED
+    | {"cameras": Argument("The cameras that are fitted, of left,front,right", "cameras.active")}
+    | {"mavros": Argument("The namespace of MAVROS's topics", "hardware.mavros")}
+    | {
+        f"{name}_image": Argument(f"The {name} camera's depth topic, with camera_info beside it")
+        for name in CAMERA_NAMES
+    },
+}
+
+
+class Launch(NamedTuple):
+    nodes: list[graph.Program]
+    others: list[graph.Program]  # not ROS nodes
+    namespace: str
+    parameters: Path
+    remappings: list[tuple[str, str]]
+    environment: dict[str, str]
+
+
+def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
+    """`kind` is a key of ARGUMENTS, and `given` holds those arguments that are not left at their defaults."""
+    values = {name: given.get(name, argument.default) for name, argument in ARGUMENTS[kind].items()}
+    base = read_parameter_file(graph.CONFIG_FOLDER / "hardware.yaml") if kind == "hardware" else {}
+    base |= {"airsim.connect_timeout": _COMPILING} if kind == "sim" else {}
+    flags = {a.setting: values[name] for name, a in ARGUMENTS[kind].items() if a.setting and values[name]}
+    mission, seed = (_whole(values, name) for name in ("mission", "seed"))
+    config = load_config(values["params_file"], values=flags, base=base)
+    config = plan_flight(config, values.get("world"), mission, seed, bool(values["policy_node"])).config
+    parameters = _keep(config)
+    record = new_file(values["record"], (".mcap",)) if values["record"] else ""
+    nodes = graph.programs(
+        topics.HARDWARE if kind == "hardware" else topics.BRIDGE, values["policy_node"], True, record
+    )
+    with documents.located("rviz"):
+        if documents.flag(values["rviz"]):
+            nodes.append(graph.Program("rviz2", ["rviz2", "-d", str(graph.CONFIG_FOLDER / "uavnav.rviz")]))
+    others = (
+        [graph.simulator(values["world"], mission, seed, parameters, config.airsim.port)]
+        if kind == "sim"
+        else []
+    )
+    environment = dds_environment(os.environ, config.ros.network) | ONE_THREAD
+    return Launch(
+        nodes,
+        others,
+        graph.checked_namespace(values["namespace"]),
+        parameters,
+        _remappings(values),
+        environment,
+    )
+
+
+def _whole(values: Mapping[str, str], name: str) -> int:
+    with documents.located(name):
+        return documents.integer(values.get(name, 0), 0, 2**31 - 1)
+
+
+def _keep(config: Config) -> Path:
+    """A parameter file that lasts as long as the launch."""
+    handle, name = tempfile.mkstemp(".yaml", "uavnav-")
+    with os.fdopen(handle, "w") as file:
+        file.write(config.parameter_file())
+    atexit.register(os.unlink, name)
+    return Path(name)
+
+
+def _remappings(values: Mapping[str, str]) -> list[tuple[str, str]]:
+    pairs = [(f"/{topic}", topic) for topic in (topics.TF, topics.TF_STATIC)]  # for rviz2, in a namespace
+    for name in CAMERA_NAMES:
+        if image := values.get(f"{name}_image"):
+            folder, slash, _ = image.rpartition("/")
+            pairs += [(topics.image(name), image), (topics.camera_info(name), f"{folder}{slash}camera_info")]
+    return pairs

@@ -1,0 +1,73 @@
+"""Listening to a flight from outside: its nodes' statuses, its track, and what it has seen."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.executors import SingleThreadedExecutor
+
+from uav_core import topics
+from uav_core.ros.node import BEST_EFFORT, LATCHED, STATUSES, start_ros, values_of
+from uav_core.ros.readers import state_of
+from uav_core.state import State
+
+_TRACK_SPACING = 0.2  # m
+
+
+class Monitor:
+    def __init__(self, namespace: str, grids: tuple[str, ...]) -> None:
+        self.node = rclpy.create_node("uavnav", namespace=namespace, start_parameter_services=False)
+        self.statuses: dict[str, DiagnosticStatus] = {}
+        self.grids: dict[str, OccupancyGrid] = {}
+        self.state: State | None = None
+        self.state_heard = time.monotonic()
+        self.track: list[tuple[float, float]] = []
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        self.node.create_subscription(
+            DiagnosticStatus,
+            topics.STATUS,
+            lambda status: self.statuses.update({status.name: status}),
+            STATUSES,
+        )
+        self.node.create_subscription(Odometry, topics.ODOM, self._take_odometry, BEST_EFFORT)
+        for topic in grids:
+            self._keep_grid(topic)
+
+    def _keep_grid(self, topic: str) -> None:
+        self.node.create_subscription(
+            OccupancyGrid, topic, lambda grid: self.grids.update({topic: grid}), LATCHED
+        )
+
+    def _take_odometry(self, message: Any) -> None:
+        state = state_of(message)
+        if state.finite():
+            self.state, self.state_heard = state, time.monotonic()
+            x, y = state.position[:2].tolist()
+            if not self.track or abs(x - self.track[-1][0]) + abs(y - self.track[-1][1]) > _TRACK_SPACING:
+                self.track.append((x, y))
+
+    def spin(self, seconds: float = 0.05) -> None:
+        self._executor.spin_once(timeout_sec=seconds)
+
+    def message(self, node: str) -> str:
+        return self.statuses[node].message if node in self.statuses else ""
+
+    def values(self, node: str) -> dict[str, str]:
+        return values_of(self.statuses[node]) if node in self.statuses else {}
+
+
+@contextmanager
+def monitoring(namespace: str = "/", grids: tuple[str, ...] = ()) -> Iterator[Monitor]:
+    """Use it inside a `Stack`, which has set the domain and the network."""
+    start_ros(network=True, arguments=[])
+    try:
+        yield Monitor(namespace, grids)
+    finally:
+        rclpy.try_shutdown()

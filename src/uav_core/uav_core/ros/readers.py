@@ -1,0 +1,108 @@
+"""From standard messages to our own types. Any object with the right fields will do, so this needs no ROS."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from uav_core import topics
+from uav_core.errors import UavnavError
+from uav_core.geometry import matrix_from_quaternion
+from uav_core.kernel import Array
+from uav_core.scan import resample
+from uav_core.state import NANOSECONDS, State
+from uav_core.waypoints import Waypoint
+
+NEAREST_RANGE = 0.01  # m
+_ENCODINGS = {"32FC1": "f4", "16UC1": "u2", "mono16": "u2"}
+
+
+def stamp_of(message: Any) -> int:
+    return message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec
+
+
+def vector_of(source: Any) -> Array:
+    return np.array((source.x, source.y, source.z))
+
+
+def state_of(message: Any) -> State:
+    pose, twist, turn = message.pose.pose, message.twist.twist, message.pose.pose.orientation
+    rotation = matrix_from_quaternion((turn.x, turn.y, turn.z, turn.w))
+    return State(
+        stamp_of(message),
+        vector_of(pose.position),
+        rotation,
+        rotation @ vector_of(twist.linear),
+        vector_of(twist.angular),
+    )
+
+
+def command_of(message: Any) -> tuple[float, float]:
+    return message.twist.linear.x, message.twist.angular.z
+
+
+def scan_of(message: Any) -> Array:
+    """REP 117: -inf is something too near to measure, and a range below the minimum is no measurement."""
+    ranges = np.array(message.ranges, np.float32)
+    too_near = ranges == -np.inf
+    ranges[ranges < max(message.range_min, 1e-6)] = np.nan
+    ranges[too_near] = max(message.range_min, NEAREST_RANGE)
+    return resample(ranges, message.angle_min, message.angle_increment)
+
+
+def depth_of(message: Any) -> Array:
+    """A view of the pixels: float32 metres or uint16 millimetres."""
+    if message.encoding not in _ENCODINGS:
+        raise UavnavError(f"its encoding is {message.encoding[:20]!r}, not 32FC1 or 16UC1")
+    kind = np.dtype((">" if message.is_bigendian else "<") + _ENCODINGS[message.encoding])
+    row = message.width * kind.itemsize
+    if not (
+        message.height and row and message.step >= row and len(message.data) >= message.step * message.height
+    ):
+        raise UavnavError(f"{len(message.data)} bytes are not an image of {message.width}x{message.height}")
+    pixels = np.ndarray(
+        (message.height, message.width), kind, message.data, strides=(message.step, kind.itemsize)
+    )
+    return pixels.astype(kind.newbyteorder("="), copy=False)
+
+
+def metres(depth: Array) -> Array:
+    return depth * np.float32(0.001) if depth.dtype == np.uint16 else depth
+
+
+def point_in_odom(frame: str, point: Any, state: State | None) -> tuple[float, float]:
+    """x and y of a point that is given in odom (or with no frame) or in the body frame."""
+    frame, vector = frame.lstrip("/"), vector_of(point)
+    if frame == topics.BODY_FRAME and state is not None:
+        vector = state.position + state.rotation @ vector
+    elif frame == topics.BODY_FRAME:
+        raise UavnavError("it is in the body frame, and there is no odometry for its time")
+    elif frame not in (topics.ODOM_FRAME, ""):
+        raise UavnavError(f"its frame is {frame[:50]!r}, not {topics.ODOM_FRAME} or {topics.BODY_FRAME}")
+    if not math.hypot(vector[0], vector[1]) < 1e7:
+        raise UavnavError("its position is not finite, or absurdly far")
+    return float(vector[0]), float(vector[1])
+
+
+def waypoint_of(message: Any, state: State | None) -> Waypoint:
+    """A waypoint that makes no sense says to stay."""
+    position, frame = message.pose.position, message.header.frame_id
+    try:
+        staying = frame == topics.BODY_FRAME and position.x == position.y == 0
+        return Waypoint(stamp_of(message), None if staying else point_in_odom(frame, position, state))
+    except UavnavError:
+        return Waypoint(stamp_of(message), None)
+
+
+def cells_of(message: Any) -> tuple[Array, tuple[float, float, float, float]]:
+    """The cells [row, column], and their extent as x_min, x_max, y_min, y_max."""
+    info, corner = message.info, message.info.origin.position
+    extent = (
+        corner.x,
+        corner.x + info.width * info.resolution,
+        corner.y,
+        corner.y + info.height * info.resolution,
+    )
+    return np.array(message.data, np.int8).reshape(info.height, info.width), extent

@@ -1,0 +1,94 @@
+"""The vehicle's state in three dimensions, and its recent history."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uav_core.kernel import Array, Motion
+
+NANOSECONDS = 1_000_000_000
+_CLOCK_JUMP = NANOSECONDS // 2  # a stamp this far behind the last is a new clock, and not a late message
+_EXTRAPOLATION = 0.06  # s that odometry may be behind a frame
+_TELEPORT = 2.0  # m between where the vehicle is and where its velocity says that it should be
+
+
+@dataclass(frozen=True)
+class State:
+    stamp: int  # ns
+    position: Array  # m, in odom
+    rotation: Array  # from base_link to odom
+    velocity: Array  # m/s, in odom
+    spin: Array  # rad/s, about the body's axes
+
+    @property
+    def yaw(self) -> float:
+        return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
+
+    def motion(self) -> Motion:
+        (x, y, _), (vx, vy, _) = self.position.tolist(), self.velocity.tolist()
+        return Motion(self.stamp / NANOSECONDS, x, y, self.yaw, vx, vy, float(self.spin[2]))
+
+    def finite(self) -> bool:
+        return math.isfinite(
+            self.position.sum() + self.rotation.sum() + self.velocity.sum() + self.spin.sum()
+        )
+
+    def at(self, stamp: int) -> State:
+        """This state carried a moment forwards or back."""
+        if stamp == self.stamp:
+            return self
+        dt = (stamp - self.stamp) / NANOSECONDS
+        x, y, z = self.spin * dt
+        turn = np.array([[1, -z, y], [z, 1, -x], [-y, x, 1]])
+        return replace(
+            self, stamp=stamp, position=self.position + self.velocity * dt, rotation=self.rotation @ turn
+        )
+
+    def jumped_from(self, earlier: State) -> bool:
+        """Whether the clock or the position was reset between the two."""
+        if self.stamp < earlier.stamp - _CLOCK_JUMP:
+            return True
+        dt = abs(self.stamp - earlier.stamp) / NANOSECONDS
+        could_fly = dt * max(
+            np.linalg.norm(self.velocity), np.linalg.norm(earlier.velocity), 3.0 * (dt > 0.5)
+        )
+        return bool(np.linalg.norm(self.position - earlier.position) > _TELEPORT + could_fly)
+
+
+class History:
+    """The last few seconds of odometry. `epoch` counts the resets, after which nothing remembered holds."""
+
+    def __init__(self) -> None:
+        self.epoch = 0
+        self._states: deque[State] = deque(maxlen=400)
+
+    @property
+    def newest(self) -> State | None:
+        return self._states[-1] if self._states else None
+
+    def add(self, state: State) -> bool:
+        """Keep a state, unless it is not finite or not new."""
+        if not state.finite():
+            return False
+        if self._states and state.jumped_from(self._states[-1]):
+            self._states.clear()
+            self.epoch += 1
+        if self._states and state.stamp <= self._states[-1].stamp:
+            return False
+        self._states.append(state)
+        return True
+
+    def at(self, stamp: int) -> State | None:
+        """The state at a frame's stamp; None if there is none close enough, or none yet."""
+        nearest = None
+        for state in reversed(self._states):
+            if nearest is not None and abs(state.stamp - stamp) >= abs(nearest.stamp - stamp):
+                break
+            nearest = state
+        if nearest is None or abs(nearest.stamp - stamp) > _EXTRAPOLATION * NANOSECONDS:
+            return None
+        return nearest.at(stamp)

@@ -1,0 +1,40 @@
+"""The names on the ROS graph. Topics and services are relative, so that a namespace gives a second vehicle."""
+
+from __future__ import annotations
+
+ODOM_FRAME, BODY_FRAME = "odom", "base_link"
+
+ODOM, SCAN, SECTORS = "odom", "scan", "sectors"
+GOAL, WAYPOINT, DETECTION = "goal_pose", "waypoint", "target/detection"
+POLICY_COMMAND, APF_COMMAND, COMMAND, FORCE = "cmd_vel_rl", "cmd_vel_apf", "cmd_vel", "apf/force"
+MAP, ROUTE, COVERAGE = "map", "route", "search/coverage"
+TRAIL, CLOUD, MARKERS = "trail", "obstacles", "markers"
+STATUS, DIAGNOSTICS, CLOCK = "status", "/diagnostics", "/clock"
+TF, TF_STATIC = "tf", "tf_static"  # relative as in Nav2, since two vehicles' frames have the same names
+
+TAKEOFF, LAND, EMERGENCY_STOP, RELEASE = "takeoff", "land", "emergency_stop", "release_emergency_stop"
+
+BRIDGE, HARDWARE, PERCEPTION, MISSION = "airsim_bridge", "uav_hardware", "uav_perception", "uav_mission"
+POLICY, APF, FUSION, VISUALIZER, RECORDER = (
+    "uav_rl_policy",
+    "uav_apf",
+    "uav_fusion",
+    "uav_viz",
+    "uav_recorder",
+)
+
+
+def image(camera: str) -> str:
+    return f"camera/{camera}/depth/image_raw"
+
+
+def camera_info(camera: str) -> str:
+    return f"camera/{camera}/depth/camera_info"
+
+
+def camera_frame(camera: str) -> str:
+    return f"camera_{camera}_link"
+
+
+def optical_frame(camera: str) -> str:
+    return f"camera_{camera}_optical_frame"

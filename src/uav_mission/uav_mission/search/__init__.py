@@ -1,0 +1,1 @@
+"""Searching an area for a target whose position is unknown."""

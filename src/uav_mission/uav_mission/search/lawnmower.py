@@ -1,0 +1,34 @@
+"""The lawn-mower pattern, which the adaptive sweep is measured against."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from uav_core.kernel import Array
+from uav_mission.search.coverage import OUTSIDE, Coverage
+
+MAX_STATIONS = 8192
+
+
+def stations(coverage: Coverage, start: tuple[float, float], reach: float) -> Array:
+    """Points along lanes that run the long way, a swath apart, from the corner nearest `start`."""
+    rows, columns = np.nonzero(coverage.cells != OUTSIDE)
+    corner = np.array([coverage.x, coverage.y])
+    low = corner + np.array([columns.min(), rows.min()]) * coverage.size
+    high = corner + np.array([columns.max() + 1, rows.max() + 1]) * coverage.size
+    long = int(np.argmax(high - low))
+    length, width = (high - low)[long], (high - low)[1 - long]
+    lanes = math.ceil(width / (2 * reach))
+    inset = min(reach / 3, length / 2)  # the detector covers the rest of the lane, and most of its corners
+    along = np.linspace(
+        low[long] + inset, high[long] - inset, min(math.ceil(length / 10) + 1, MAX_STATIONS // lanes)
+    )
+    across = low[1 - long] + (np.arange(lanes) + 0.5) * width / lanes
+    along, across = (
+        v if abs(v[0] - at) <= abs(v[-1] - at) else v[::-1]
+        for v, at in ((along, start[long]), (across, start[1 - long]))
+    )
+    points = np.array([(a, b) for lane, b in enumerate(across) for a in along[:: -1 if lane % 2 else 1]])
+    return points[:, ::-1] if long else points

@@ -1,0 +1,1 @@
+"""The simulator behind AirSim's protocol."""

@@ -1,0 +1,38 @@
+# The shipped pilot: uavnav train --recipe pilot --out runs/pilot
+/**:
+  ros__parameters:
+    train:
+      algo: ppo
+      world: crowd,crowd,crowd,movers,forest,forest,city,traps,random
+      worlds: 16
+      observation: pilot
+      brake: true
+      use_map: true
+      steps: 40000000
+      envs: 192
+      rollout: 96
+      batch_size: 2304
+      epochs: 3
+      layers: [128, 128]
+      gamma: 0.985
+      learning_rate: 7e-4
+      final_learning_rate: 0.03
+      initial_log_std: -0.7
+      evaluations: 12
+      evaluation_episodes: 3000
+    reward:  # nothing for a step at top speed straight at the waypoint, and less for any other
+      progress: 0.1
+      time: 0.035
+      action: 0.0
+      jerk: 0.002
+      obstacle: 0.06
+      safe_distance: 2.0
+      success: 0.0
+      collision: 8.0
+      out_of_bounds: 8.0
+    sim:
+      latency_spread: 0.1
+      response_spread: 0.3
+      depth_noise: 0.012
+      frame_loss: 0.03
+      odometry_drift: 0.003

@@ -1,0 +1,123 @@
+"""A live AirSim used as a stage: obstacles put in place, and a vehicle flown one step at a time.
+
+The world's origin is the vehicle's spawn point, which must be AirSim's own origin.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from airsim_bridge import ned
+from airsim_bridge.autopilot import FLYING, Autopilot
+from airsim_bridge.client import connect
+from airsim_bridge.rpc import TIMEOUT, LinkError
+from uav_core.config import CONTROL_PERIOD, Config
+from uav_core.errors import UavnavError
+from uav_core.geometry import matrix_from_euler
+from uav_core.kernel import Array, Record
+from uav_core.state import NANOSECONDS, State
+from uav_sim.shapes import centre
+
+
+class Stage:
+    """The simulator is paused between steps, so a step's length does not depend on how long thinking takes."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.client = config, connect(config)
+        self.pilot = Autopilot(self.client)
+        assets = self.client.ask([str], "simListAssets") if self.client.dialect.modern else []
+        self.furnishable = {"Cube", "Cylinder"} <= set(
+            assets
+        )  # spawning an asset that is absent crashes Unreal
+        self._objects: list[tuple[str, Record]] = []
+        self._clock = 0  # ns: when the last step was due to end
+
+    def furnish(self, obstacles: Array) -> None:
+        """Replace the obstacles placed before. The assets are 1 m across, with their origin at their centre."""
+        while self._objects:
+            self.client.rpc.call("simDestroyObject", self._objects.pop()[0])
+        for index, item in enumerate(obstacles):
+            size = (2 * item["half_x"], 2 * item["half_y"]) if item["half_x"] else (2 * item["radius"],) * 2
+            scale = self.client.encoded("Vector3r", ned.write_vector((*size, item["height"]), np.eye(3)))
+            asset = "Cube" if item["half_x"] else "Cylinder"
+            self._objects.append(
+                (
+                    self.client.ask(
+                        str,
+                        "simSpawnObject",
+                        f"uavnav_{index}_",
+                        asset,
+                        self._pose(item, 0.0),
+                        scale,
+                        False,
+                        False,
+                    ),
+                    item,
+                )
+            )
+
+    def _pose(self, item: Record, t: float) -> object:
+        rotation = matrix_from_euler(0.0, 0.0, math.atan2(item["sin"], item["cos"]))
+        return self.client.encoded("Pose", ned.write_pose((*centre(item, t), item["height"] / 2), rotation))
+
+    def move_patrols(self, t: float) -> None:
+        for name, item in self._objects:
+            if item["patrol_rate"]:
+                self.client.rpc.call("simSetObjectPose", name, self._pose(item, t), True)
+
+    def place(self, x: float, y: float, yaw: float) -> State:
+        """Put the vehicle there, at rest and at flight height. It stops first, since a new pose keeps the velocity."""
+        pose = self.client.encoded(
+            "Pose", ned.write_pose((x, y, self.config.vehicle.altitude), matrix_from_euler(0.0, 0.0, yaw))
+        )
+        for _ in range(2):
+            self.client.rpc.call("simSetVehiclePose", pose, True, self.client.vehicle)
+            self.pilot = Autopilot(self.client)  # which takes what was hit so far as its baseline
+            self._clock = self.client.read().state.stamp
+            for _ in range(200):
+                state = self.fly((0.0, 0.0), CONTROL_PERIOD)
+                if self.pilot.phase == FLYING and np.linalg.norm(state.velocity) + abs(state.spin[2]) < 0.05:
+                    break
+        return state
+
+    def fly(self, command: tuple[float, float], seconds: float) -> State:
+        """Track a speed and yaw rate through the bridge's own velocity loop."""
+        return self.run(
+            lambda: self.pilot.step(self.client.read(), command),
+            round(seconds / CONTROL_PERIOD),
+            CONTROL_PERIOD,
+        )
+
+    def run(self, send: Callable[[], None], times: int, period: float) -> State:
+        """Call `send` every `period` of simulated time."""
+        client, lockstep = self.client, self.config.airsim.lockstep
+        if not lockstep:
+            client.rpc.call("simPause", False)
+        for _ in range(times):
+            send()
+            self._clock += round(period * NANOSECONDS)
+            deadline = time.monotonic() + TIMEOUT + 20 * period
+            while not lockstep and client.read().state.stamp < self._clock - 2e6:
+                if time.monotonic() > deadline:
+                    raise LinkError(
+                        "AirSim's clock has stopped; for a server in lockstep, set airsim.lockstep=true"
+                    )
+                time.sleep(0.001)
+        if not lockstep:
+            client.rpc.call("simPause", True)
+        self.pilot.check_collision()
+        state = client.read().state
+        self._clock = max(self._clock, state.stamp - round(period * NANOSECONDS / 2))
+        return state
+
+    def close(self) -> None:
+        with contextlib.suppress(UavnavError):
+            self.fly((0.0, 0.0), 2.0)
+            self.furnish(np.zeros(0))
+            self.client.rpc.call("simPause", False)
+        self.client.close()
