@@ -2,5 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 FLYING, REACHED, COLLISION, OUT_OF_BOUNDS, TIMEOUT, UNREACHABLE, NOT_FOUND = range(7)
 OUTCOMES = ("flying", "reached", "collision", "out_of_bounds", "timeout", "unreachable", "not_found")
+
+
+def ended(outcomes: Any) -> tuple[Any, Any]:
+    """Gymnasium's `terminated` and `truncated`. Giving up truncates too: it is not the policy's doing."""
+    truncated = outcomes >= TIMEOUT
+    return (outcomes != FLYING) ^ truncated, truncated

@@ -41,15 +41,18 @@ def make_stamp(config: Config) -> Array:
 
 
 @kernel
-def add_scan(config: Config, grid: Grid, scan: Array, x: float, y: float, yaw: float) -> None:
-    """Mark what a scan hits and wear away what it sees through, so that movers leave no walls behind."""
+def add_scan(config: Config, grid: Grid, scan: Array, movers: Array, x: float, y: float, yaw: float) -> None:
+    """Mark what a scan hits, and wear away what it sees through.
+
+    The bins in `movers` are not marked: a route round where a mover is leads to where it will be.
+    """
     resolution, side = config.mission.map_resolution, len(grid.evidence)
     cos, sin = math.cos(yaw), math.sin(yaw)
     reach = 0.9 * config.perception.max_range
     _wear(grid, scan, x, y, yaw, resolution, reach)
     last = (-1, -1)
     for index in range(BINS):
-        if scan[index] < reach:
+        if scan[index] < reach and not movers[index]:
             east, north = rotate(COS[index], SIN[index], cos, sin)
             row = math.floor(y + north * scan[index] / resolution)
             column = math.floor(x + east * scan[index] / resolution)
@@ -66,9 +69,9 @@ def _wear(grid: Grid, scan: Array, x: float, y: float, yaw: float, resolution: f
     first, end = max(int(x) - cells, 0), min(int(x) + cells + 1, side)
     for row in range(max(int(y) - cells, 0), min(int(y) + cells + 1, side)):
         line = grid.evidence[row, first:end]
-        occupied = 0
-        for offset in range(len(line)):  # most rows are empty, and this finds that out many cells at a time
-            occupied |= line[offset]
+        occupied = np.uint8(0)
+        for value in line:  # most rows are empty, and this finds that out many cells at a time
+            occupied = max(occupied, value)
         for offset in range(len(line) if occupied else 0):
             if line[offset] == 0:
                 continue
@@ -94,11 +97,11 @@ def _seen_through(scan: Array, bearing: float, distance: float, resolution: floa
 @kernel
 def press(grid: Grid, row: int, column: int, most: int) -> None:
     """Raise the penalties round a cell to the stamp's, but not above `most`."""
-    side, half = len(grid.penalty), len(grid.stamp) // 2
+    penalty, stamp = grid.penalty, grid.stamp
+    side, half = len(penalty), len(stamp) // 2
     for r in range(max(row - half, 0), min(row + half + 1, side)):
         for c in range(max(column - half, 0), min(column + half + 1, side)):
-            grid.penalty[r, c] = max(
-                grid.penalty[r, c], min(grid.stamp[r - row + half, c - column + half], most)
+            penalty[r, c] = max(penalty[r, c], min(stamp[r - row + half, c - column + half], most)
             )
 
 

@@ -11,9 +11,11 @@ from uav_core.geometry import clip, length
 from uav_core.jit import compiled
 from uav_core.kernel import Array, Bounds, Motion, Record, kernel
 from uav_core.outcome import FLYING, REACHED, UNREACHABLE
+from uav_core.scan import BINS
 from uav_mission.grid import Grid, add_scan, forget_doubtful, make_stamp, shift
 from uav_mission.planner import Point, Workspace, make_workspace
 from uav_mission.route import ROUTE, follow
+from uav_perception.tracks import TRACKS, mark_movers, update_tracks
 
 _BORDER = 4  # cells of map beyond the bounds
 _PATIENCE = 5.0  # s without a route before a goal is unreachable; a mover may yet clear the way
@@ -37,6 +39,8 @@ GUIDE = np.dtype(
         ("blocked", "f8"),  # how long it has had no route
         ("t", "f8"),
         ("route", ROUTE),
+        ("tracks", TRACKS),
+        ("movers", "u1", BINS),
     ],
     align=True,
 )
@@ -89,6 +93,7 @@ def _place_map(config: Config, guide: Record, grid: Grid, motion: Motion) -> Non
     if not guide["mapping"]:
         grid.evidence[:] = 0
         grid.penalty[:] = 0
+        guide["tracks"]["sightings"][:] = 0.0
     elif moves[0] or moves[1]:
         shift(grid.evidence, moves[1], moves[0])
         shift(grid.penalty, moves[1], moves[0])
@@ -104,7 +109,9 @@ def _guide(config: Config, guide: Record, grid: Grid, work: Workspace, scan: Arr
     if config.mission.use_map:
         _place_map(config, guide, grid, motion)
         x, y = to_cells(config, guide, motion.x, motion.y)
-        add_scan(config, grid, scan, x, y, motion.yaw)
+        update_tracks(guide["tracks"], scan, motion)
+        mark_movers(guide["tracks"], scan, motion, guide["movers"])
+        add_scan(config, grid, scan, guide["movers"], x, y, motion.yaw)
     if not guide["active"]:
         return
     goal, radius = guide["goal"], config.mission.goal_radius

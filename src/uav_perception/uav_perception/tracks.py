@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from uav_core.geometry import length, rotate
-from uav_core.kernel import Array, Motion, Record, kernel
-from uav_core.scan import BEARINGS, BIN_WIDTH
+from uav_core.kernel import Array, Motion, Record, bearing_of, kernel
+from uav_core.scan import BEARINGS, BIN_WIDTH, BINS, bin_of
 
 _CAPACITY = 64
 _RANGE = 15.0  # m
@@ -74,6 +74,18 @@ def _sight(tracks: Record, slot: int, t: float, x: float, y: float, radius: floa
         tracks["vx"][slot] += beta * error_x
         tracks["vy"][slot] += beta * error_y
     tracks["radius"][slot], tracks["t"][slot], tracks["sightings"][slot] = radius, t, n
+
+
+@kernel
+def mark_movers(tracks: Record, scan: Array, motion: Motion, marks: Array) -> None:
+    """Set `marks` for the bins whose return is from something that is seen to move, and clear the rest."""
+    marks[:] = False
+    for slot in np.flatnonzero(moving(tracks)):
+        x, y, _, _ = mover(tracks, slot, motion)
+        distance, radius = max(length(x, y), 0.5), tracks["radius"][slot] + _GATE / 2
+        middle, half = bin_of(bearing_of(x, y)), int(min(radius / distance, 1.0) / BIN_WIDTH) + 1
+        for index in range(middle - half, middle + half + 1):
+            marks[index % BINS] |= abs(scan[index % BINS] - distance) < radius
 
 
 @kernel

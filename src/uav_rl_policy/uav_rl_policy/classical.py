@@ -13,7 +13,7 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_rl_policy.action import action_scale
-from uav_rl_policy.observation import BLOCKED, CONFLICT, HEADINGS, RUN_SCALE, WAYPOINT_SCALE
+from uav_rl_policy.observation import AT_REST, BLOCKED, CONFLICT, HEADINGS, PACES, RUN_SCALE, WAYPOINT_SCALE
 
 SCALE = action_scale(Config())
 
@@ -22,13 +22,14 @@ class Weights(NamedTuple):
     blocked: float = 3.0  # cost of a heading with no free run, in radians off the waypoint
     beside: float = 0.5  # share of that cost that its neighbours bear
     horizon: float = 7.0  # m of free run that is enough
-    conflict: float = 3.0  # cost of a heading that meets a mover at once
+    conflict: float = 5.0  # cost of a heading that meets a mover
     turning: float = 0.2  # cost of a radian off the present heading
     turn_gain: float = 2.5  # 1/s
     damping: float = 0.2  # share of the present yaw rate taken off the command
     slow_from: float = 0.6  # rad of heading error at which it starts to slow
     slow_over: float = 1.0  # rad more at which it stops
-    yielding: float = 0.7  # share of speed given up for a conflict straight ahead
+    dawdling: float = 0.5  # cost of the slow pace
+    waiting: float = 1.2  # cost of standing still for a mover
 
 
 WEIGHTS = Weights()
@@ -39,15 +40,14 @@ def act(observations: Array, weights: Weights = WEIGHTS) -> Array:
     bearing = np.arctan2(observations[:, 2], observations[:, 1])
     enough = np.clip(observations[:, :1] * WAYPOINT_SCALE, 1.0, weights.horizon)
     blocked = np.maximum(1 - (1 - observations[:, BLOCKED:CONFLICT]) * RUN_SCALE / enough, 0)
-    conflict = observations[:, CONFLICT : CONFLICT + fan]
-    danger = weights.blocked * blocked + weights.conflict * conflict
-    padded = np.pad(danger, ((0, 0), (1, 1)), mode="edge")
-    danger += weights.beside * np.maximum(padded[:, :-2], padded[:, 2:])
-    best = (danger + np.abs(HEADINGS - bearing[:, None]) + weights.turning * np.abs(HEADINGS)).argmin(axis=1)
-    on_course = np.abs(HEADINGS[best] - bearing) < math.radians(3)
-    heading = np.where(on_course, bearing, HEADINGS[best])
-    speed = np.clip(1 - (np.abs(heading) - weights.slow_from) / weights.slow_over, 0, 1)
-    # Waiting for a mover helps only where it would miss a vehicle at rest.
-    speed *= 1 - weights.yielding * conflict[:, fan // 2] * (observations[:, CONFLICT + fan] == 0)
+    padded = np.pad(blocked, ((0, 0), (1, 1)), mode="edge")
+    steering = weights.blocked * (blocked + weights.beside * np.maximum(padded[:, :-2], padded[:, 2:]))
+    steering += np.abs(HEADINGS - bearing[:, None]) + weights.turning * np.abs(HEADINGS)
+    # Each heading at the fast pace, at the slow one, and at rest.
+    conflicts = np.hstack((observations[:, CONFLICT:AT_REST], np.repeat(observations[:, AT_REST, None], fan, axis=1)))
+    costs = np.tile(steering, 3) + weights.conflict * conflicts + np.repeat((0, weights.dawdling, weights.waiting), fan)
+    pace, best = np.divmod(costs.argmin(axis=1), fan)
+    heading = np.where(np.abs(HEADINGS[best] - bearing) < math.radians(3), bearing, HEADINGS[best])
+    speed = np.minimum(np.clip(1 - (np.abs(heading) - weights.slow_from) / weights.slow_over, 0, 1), np.array((1, PACES[1] / SCALE[1], 0))[pace])
     turn = (weights.turn_gain * heading - weights.damping * observations[:, 5]) / SCALE[2]
     return np.clip(np.column_stack((2 * speed - 1, turn)), -1, 1).astype(np.float32)

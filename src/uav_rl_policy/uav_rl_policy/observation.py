@@ -26,7 +26,9 @@ HEADINGS = np.radians(np.concatenate((-_HALF_FAN[::-1], [0], _HALF_FAN)))
 _HEADING_COS, _HEADING_SIN = np.cos(HEADINGS), np.sin(HEADINGS)
 _FAN = len(HEADINGS)
 _MOVERS, _MOVER_INPUTS = 3, 5
-_MOVER_RANGE, _MOVER_ROOM, _MOVER_HORIZON, _CRUISE = 14.0, 0.6, 4.0, 3.0  # m, m, s, m/s
+_MOVER_RANGE, _MOVER_ROOM, _MOVER_HORIZON = 14.0, 1.5, 4.5  # m, m, s
+PACES = (3.0, 1.3)  # m/s at which each heading is tried against the movers
+_LAG, _TURN_TIME = 0.5, 0.7  # s for which the present velocity lasts, and s more for each radian of turn
 
 _COMMON = ("waypoint_distance", "waypoint_cos", "waypoint_sin", "v_forward", "v_left", "yaw_rate")
 _SECTORS = tuple(f"sector_{index}" for index in range(SECTORS))
@@ -38,14 +40,14 @@ INPUTS: dict[str, tuple[str, ...]] = {
         *_COMMON,
         *_SECTORS,
         *(f"blocked_{name}" for name in _HEADINGS),
-        *(f"conflict_{name}" for name in _HEADINGS),
+        *(f"conflict_{pace}_{name}" for pace in ("fast", "slow") for name in _HEADINGS),
         "conflict_at_rest",
         *(f"mover_{index}_{name}" for index in range(_MOVERS) for name in ("near", "cos", "sin", "vx", "vy")),
     ),
 }
 BLOCKED = len(INPUTS["sectors"])  # where each group of the pilot's inputs starts
 CONFLICT = BLOCKED + _FAN
-_MOVER_START = CONFLICT + _FAN + 1
+AT_REST = CONFLICT + len(PACES) * _FAN
 
 SIGHT = np.dtype([("points", POINTS), ("tracks", TRACKS)])  # what the `pilot` observation remembers
 
@@ -108,32 +110,37 @@ def observe_surroundings(
 def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) -> None:
     out[CONFLICT:] = 0.0
     slots = np.flatnonzero(moving(tracks))
+    now = rotate(motion.vx, motion.vy, math.cos(motion.yaw), -math.sin(motion.yaw))
     gaps = np.empty(len(slots))
     for index in range(len(slots)):
         x, y, vx, vy = mover(tracks, slots[index], motion)
         gaps[index] = length(x, y) - tracks["radius"][slots[index]] - config.vehicle.radius
-    for rank in range(min(len(slots), 2 * _MOVERS)):
+    for rank in range(min(len(slots), _MOVERS + 2)):
         index = gaps.argmin()
         gap, gaps[index] = gaps[index], math.inf
         x, y, vx, vy = mover(tracks, slots[index], motion)
         distance = max(length(x, y), 1e-6)
-        room = distance - gap + _MOVER_ROOM
+        other = (x, y, vx, vy, distance - gap)
         for heading in range(_FAN):
-            closing = (vx - _CRUISE * _HEADING_COS[heading], vy - _CRUISE * _HEADING_SIN[heading])
-            out[CONFLICT + heading] = max(out[CONFLICT + heading], _conflict(x, y, closing, room))
-        out[CONFLICT + _FAN] = max(out[CONFLICT + _FAN], _conflict(x, y, (vx, vy), room))
+            lag = _LAG + _TURN_TIME * abs(HEADINGS[heading])
+            for pace in range(len(PACES)):
+                then, at = (PACES[pace] * _HEADING_COS[heading], PACES[pace] * _HEADING_SIN[heading]), CONFLICT + pace * _FAN + heading
+                out[at] = max(out[at], _conflict(other, now, lag, then))
+        out[AT_REST] = max(out[AT_REST], _conflict(other, now, _LAG, (0.0, 0.0)))
         if rank < _MOVERS:
-            at, near = _MOVER_START + rank * _MOVER_INPUTS, clip(1 - gap / _MOVER_RANGE, 0.0, 1.0)
+            at, near = AT_REST + 1 + rank * _MOVER_INPUTS, clip(1 - gap / _MOVER_RANGE, 0.0, 1.0)
             out[at], out[at + 1], out[at + 2] = near, near * x / distance, near * y / distance
             out[at + 3], out[at + 4] = _scaled(near * vx, 1.5), _scaled(near * vy, 1.5)
 
 
 @kernel
-def _conflict(x: float, y: float, velocity: tuple[float, float], room: float) -> float:
-    """1 for a point that is closing within `room` now, falling to 0 for one that takes the whole horizon."""
-    square = velocity[0] ** 2 + velocity[1] ** 2
-    closing = -(x * velocity[0] + y * velocity[1])
-    depth = closing * closing - square * (x * x + y * y - room * room)
-    if closing <= 0 or depth <= 0:
-        return 0.0
-    return clip(1 - (closing - math.sqrt(depth)) / square / _MOVER_HORIZON, 0.0, 1.0)
+def _conflict(other: tuple[float, float, float, float, float], now: tuple[float, float], lag: float, then: tuple[float, float]) -> float:
+    """How near and how soon a mover passes, from 0 to 1, if the velocity is `now` for `lag` seconds and then `then`.
+
+    `other` is its position, its velocity, and the distance between centres at which the two touch.
+    """
+    x, y = other[0] + (other[2] - now[0]) * lag, other[1] + (other[3] - now[1]) * lag
+    vx, vy = other[2] - then[0], other[3] - then[1]
+    t = clip(-(x * vx + y * vy) / max(vx * vx + vy * vy, 1e-6), 0.0, _MOVER_HORIZON)
+    nearness = clip(1 - (length(x + vx * t, y + vy * t) - other[4]) / _MOVER_ROOM, 0.0, 1.5) / 1.5
+    return nearness * (1 - 0.7 * t / _MOVER_HORIZON)

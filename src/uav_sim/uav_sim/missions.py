@@ -17,6 +17,7 @@ from uav_sim.world import MISSION, World
 
 GOAL_DISTANCE = 50.0  # m, where the bounds allow it
 _ROOM = 1.0  # m beyond the vehicle's radius, at a random start and goal and along some route between them
+_HEAD_START = 2.0  # m more between a random start and a patrol, which no vehicle at rest could dodge
 _BATCH = 1024
 
 
@@ -35,7 +36,7 @@ def mission_of(world: World, config: Config, index: int, seed: int) -> np.void:
     mission = missions_for(world, config, index + 1, seed)[index]
     start = np.array([[mission["x"], mission["y"]]])
     radius = config.vehicle.radius
-    if clearances(build_scene([world], radius), 0, start, 0.0, radius, True)[0] < radius:
+    if clearances(build_scene([world], radius), start, 0.0, radius, False)[0] < radius:
         raise UavnavError(
             f"mission {index} of world {world.name} starts within vehicle.radius of an obstacle"
         )
@@ -45,7 +46,7 @@ def mission_of(world: World, config: Config, index: int, seed: int) -> np.void:
 def random_missions(world: World, config: Config, count: int, rng: Generator) -> Array:
     """Missions with a random yaw and a free goal. A longer list begins with the shorter one."""
     room = config.vehicle.radius + _ROOM
-    scene = build_scene([world], room)
+    scene = build_scene([world], room + _HEAD_START)
     low, high = np.array(world.bounds[:2]), np.array(world.bounds[2:])
     distance = min(GOAL_DISTANCE, 0.45 * max(high - low))
     regions, cell = _regions(scene, low, high, config.vehicle.altitude, room)
@@ -58,8 +59,9 @@ def random_missions(world: World, config: Config, count: int, rng: Generator) ->
         yaw, bearing = rng.uniform(-math.pi, math.pi, (2, _BATCH))
         goals = starts + distance * np.column_stack((np.cos(bearing), np.sin(bearing)))
         good = ((goals > low + inset) & (goals < high - inset)).all(axis=1)
-        good &= clearances(scene, 0, goals, 0.0, room, False) >= room
-        good &= clearances(scene, 0, starts, 0.0, room, True) >= (room if world.roaming else room - _ROOM)
+        good &= clearances(scene, goals, 0.0, room, False) >= room
+        good &= clearances(scene, starts, 0.0, room, False) >= (room if world.roaming else room - _ROOM)
+        good &= clearances(scene, starts, 0.0, room + _HEAD_START, True) >= (room + _HEAD_START) * world.roaming
         first, last = (regions[tuple(((p[good] - low) / cell).astype(int).T)] for p in (starts, goals))
         good[good] = ((first == last) & (first > 0)) | (not world.roaming and not first.any())
         if not good.any() and not found:
@@ -77,5 +79,5 @@ def _regions(scene: Scene, low: Array, high: Array, altitude: float, room: float
     cell = max(0.5, math.sqrt(np.prod(high - low) / 1e6))
     xs, ys = (low[axis] + (np.arange(math.ceil((high - low)[axis] / cell)) + 0.5) * cell for axis in (0, 1))
     points = np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1).reshape(-1, 2)
-    free = clearances(scene, 0, points, altitude, room, False) >= room
+    free = clearances(scene, points, altitude, room, False) >= room
     return cv2.connectedComponents(free.reshape(len(xs), len(ys)).astype(np.uint8), connectivity=4)[1], cell

@@ -11,7 +11,7 @@ import numpy as np
 from uav_core.geometry import length
 from uav_core.jit import compiled
 from uav_core.kernel import Array, Record, kernel
-from uav_sim.shapes import grazes, nearest_point, swept_distance
+from uav_sim.shapes import centre, grazes, nearest_point, swept_distance
 from uav_sim.world import World
 
 _CELL = 4.0  # m, unless the world is so large or so crowded that the grid would pass these limits
@@ -139,18 +139,25 @@ def touches(
     return False
 
 
+@kernel
+def clearance(scene: Scene, world: int, t: float, x: float, y: float, z: float, reach: float, patrols: bool) -> float:
+    """The distance, up to `reach`, to the obstacles above `z`: those that patrol, or else those that do not."""
+    cell = cell_of(scene.grids[world], x, y)
+    for entry in range(scene.starts[cell], scene.starts[cell + 1]):
+        if scene.entries[entry]["gap"] > reach:
+            break
+        obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
+        if obstacle["height"] > z and patrols == (obstacle["patrol_rate"] > 0):
+            at = centre(obstacle, t)
+            dx, dy = nearest_point(obstacle, x - at[0], y - at[1])
+            reach = min(reach, length(dx, dy))
+    return reach
+
+
 @compiled
-def clearances(scene: Scene, world: int, points: Array, z: float, reach: float, patrols: bool) -> Array:
-    """The distance, up to `reach`, from each point to the obstacles above `z`; at t = 0 if `patrols` count."""
-    result = np.full(len(points), reach)
+def clearances(scene: Scene, points: Array, z: float, reach: float, patrols: bool) -> Array:
+    """`clearance` of each point, in the first world at t = 0."""
+    result = np.empty(len(points))
     for index in range(len(points)):
-        x, y = points[index, 0], points[index, 1]
-        cell = cell_of(scene.grids[world], x, y)
-        for entry in range(scene.starts[cell], scene.starts[cell + 1]):
-            if scene.entries[entry]["gap"] > result[index]:
-                break
-            obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
-            if obstacle["height"] > z and (patrols or obstacle["patrol_rate"] == 0):
-                dx, dy = nearest_point(obstacle, x - obstacle["x"], y - obstacle["y"])
-                result[index] = min(result[index], length(dx, dy))
+        result[index] = clearance(scene, 0, 0.0, points[index, 0], points[index, 1], z, reach, patrols)
     return result

@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 
 from uav_core.config import Config, load_config
 from uav_core.kernel import Array
-from uav_core.outcome import FLYING, OUTCOMES, REACHED, TIMEOUT
+from uav_core.outcome import FLYING, OUTCOMES, REACHED, ended
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.observation import INPUT_LIMIT, INPUTS
 from uav_sim.catalogue import TRAINING
@@ -30,12 +30,6 @@ def spaces(config: Config) -> tuple[Box, Box]:
     """The observation and action spaces. An action is the speed and the yaw rate, each scaled to [-1, 1]."""
     width = len(INPUTS[config.train.observation])
     return Box(-INPUT_LIMIT, INPUT_LIMIT, (width,), np.float32), Box(-1, 1, (2,), np.float32)
-
-
-def ended(outcomes: Any) -> tuple[Any, Any]:
-    """Gymnasium's `terminated` and `truncated`. Giving up truncates too: it is not the policy's doing."""
-    truncated = outcomes >= TIMEOUT
-    return (outcomes != FLYING) ^ truncated, truncated
 
 
 def _prepare(

@@ -16,7 +16,7 @@ from uav_sim.noise import uniform
 from uav_sim.world import MISSION
 
 QUEUE = 8  # commands remembered, for the longest latency
-TERMS = ("progress", "position", "obstacle", "action", "time", "jerk", "terminal")
+TERMS = ("progress", "position", "obstacle", "mover", "action", "time", "jerk", "terminal")
 
 # A mission with its world and time limit (s). A `seed` other than 0 fixes the flight's random numbers.
 TASK = np.dtype([("mission", MISSION), ("world", "i8"), ("time_limit", "f8"), ("seed", "u8")])
@@ -41,6 +41,7 @@ FLIGHT = np.dtype(
         ("queue", "f8", (QUEUE, 2)),
         ("gained", "f8"),  # m nearer the waypoint in the last step
         ("jerk", "f8"),
+        ("mover_distance", "f8"),  # to the nearest one, seen or not, up to `reward.safe_distance`
         ("returns", "f8", len(TERMS)),
     ],
     align=True,

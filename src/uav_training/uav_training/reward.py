@@ -12,7 +12,7 @@ from uav_core.scan import SECTORS
 
 
 @kernel
-def reward_terms(config: Config, flight: Record) -> tuple[float, float, float, float, float, float, float]:
+def reward_terms(config: Config, flight: Record) -> tuple[float, ...]:
     """The last step's reward, weighted and signed, in the order of `TERMS`."""
     weights, body, mission = config.reward, flight["body"], flight["task"]["mission"]
     east, north = mission["goal_x"] - mission["x"], mission["goal_y"] - mission["y"]
@@ -32,6 +32,7 @@ def reward_terms(config: Config, flight: Record) -> tuple[float, float, float, f
         weights.progress * progress,
         -weights.position * position,
         -weights.obstacle * obstacle,
+        -weights.mover * (1 - flight["mover_distance"] / weights.safe_distance) ** 2,
         -weights.action * action,
         -weights.time,
         -weights.jerk * flight["jerk"],

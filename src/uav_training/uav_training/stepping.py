@@ -16,7 +16,7 @@ from uav_rl_policy.action import ActionScale, command_of
 from uav_rl_policy.observation import observe_paper, observe_sectors
 from uav_sim.dynamics import advance, advance_ideal
 from uav_sim.noise import normal, uniform
-from uav_sim.scene import Scene, touches
+from uav_sim.scene import Scene, clearance, touches
 from uav_sim.sensors import sense_sectors
 from uav_training.flight import DRAW, KEEP, QUEUE, bounds_of, odometry, start
 from uav_training.reward import reward_terms
@@ -85,6 +85,8 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
     t = flight["steps"] * FRAME_PERIOD
     path = (t - FRAME_PERIOD, x, y), (t, body["x"], body["y"])
     miss = length(task["mission"]["goal_x"] - body["x"], task["mission"]["goal_y"] - body["y"])
+    if config.reward.mover > 0:
+        flight["mover_distance"] = clearance(scene, task["world"], t, body["x"], body["y"], config.vehicle.altitude, config.reward.safe_distance, True)
     if touches(scene, task["world"], path[0], path[1], config.vehicle.altitude, config.vehicle.radius):
         flight["outcome"] = COLLISION
     elif not inside(bounds_of(scene.grids[task["world"]]), body["x"], body["y"]):

@@ -35,6 +35,7 @@ class Reward:
     action: float = setting(0.01, "α_a of Eq. 9, on yaw rate", 0, 100)
     obstacle: float = setting(0.2, "α_o of Eq. 9", 0, 100)
     safe_distance: float = setting(3.0, "d_safe of Eq. 8 (m)", 0.1, 50)
+    mover: float = setting(0.0, "Cost of being within d_safe of a moving obstacle, squared", 0, 100)
     time: float = setting(0.02, "Cost of each step", 0, 100)
     jerk: float = setting(0.0, "Cost of the squared change of action, for smooth flight", 0, 100)
     success: float = setting(10.0, "Reward for reaching the goal", 0, 1000)

@@ -51,18 +51,18 @@ def sweep_jobs(config: Config, seed: int, quick: bool) -> list[Job]:
     recipe = {key: value for key, value in Config().values().items() if key in PAPER_TRAINING}
     recipe |= {"train.observation": "paper", "train.steps": 5 * _QUICK_STEPS if quick else _SWEEP_STEPS}
     base = config.changed(recipe)
-    variants = {"none": base.changed({"apf.enabled": False})}
-    variants |= {
-        f"{key}={value:g}": base.changed({key: value}) for key, values in SWEEPS.items() for value in values
-    }
-    names = {variant: name for name, variant in variants.items()}
-    return [
-        _job(sweep_name(variant, base, name), variant, seed, quick, False) for variant, name in names.items()
-    ]
+    variants = {"sweep-none": base.changed({"apf.enabled": False})}
+    variants |= {sweep_name(config, key, value): base.changed({key: value}) for key, values in SWEEPS.items() for value in values}
+    return [_job(name, variant, seed, quick, False) for name, variant in variants.items()]
 
 
-def sweep_name(variant: Config, base: Config, name: str) -> str:
-    return "sweep-base" if variant == base else f"sweep-{name}"
+def sweep_name(config: Config, key: str, value: float) -> str:
+    """All four sweeps pass through the profile's own values, and share that run."""
+    return "sweep-base" if config.values()[key] == value else f"sweep-{key}={value:g}"
+
+
+def runs_of(results: dict[str, Result], column: tuple[str, str, bool], seeds: range) -> list[Result]:
+    return [results[f"{column[0]}-{label(*column[1:])}-{seed}"] for seed in seeds]
 
 
 def _job(name: str, config: Config, seed: int, quick: bool, final: bool) -> Job:

@@ -11,8 +11,8 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from uav_core.config import Config
 from uav_core.kernel import Array
-from uav_core.outcome import FLYING, REACHED
-from uav_training.env import ended, spaces
+from uav_core.outcome import FLYING, REACHED, ended
+from uav_training.env import spaces
 from uav_training.squadron import Squadron
 
 # What DQN chooses from: three speeds by five yaw rates.

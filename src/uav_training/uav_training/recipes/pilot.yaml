@@ -3,32 +3,33 @@
   ros__parameters:
     train:
       algo: ppo
-      world: crowd,crowd,crowd,movers,forest,forest,city,traps,random
+      world: crowd,crowd,crowd,crowd,crowd,movers,forest,city,traps
       worlds: 16
       observation: pilot
       brake: true
       use_map: true
-      steps: 40000000
-      envs: 192
-      rollout: 96
-      batch_size: 2304
+      steps: 45000000
+      envs: 256
+      rollout: 128
+      batch_size: 4096
       epochs: 3
       layers: [128, 128]
-      gamma: 0.985
-      learning_rate: 7e-4
+      gamma: 0.98
+      learning_rate: 1e-3
       final_learning_rate: 0.03
-      initial_log_std: -0.7
-      evaluations: 12
+      initial_log_std: -0.5
+      evaluations: 10
       evaluation_episodes: 3000
     reward:  # nothing for a step at top speed straight at the waypoint, and less for any other
       progress: 0.1
       time: 0.035
       action: 0.0
       jerk: 0.002
-      obstacle: 0.06
-      safe_distance: 2.0
+      obstacle: 0.02
+      mover: 0.6
+      safe_distance: 2.5
       success: 0.0
-      collision: 8.0
+      collision: 12.0
       out_of_bounds: 8.0
     sim:
       latency_spread: 0.1

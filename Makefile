@@ -1,0 +1,72 @@
+# Each target creates .venv and installs what it needs. The command is then .venv/bin/uavnav.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := -m pip install --quiet
+LOCK := --constraint requirements/lock.txt
+# With a ROS 2 install sourced, use it; otherwise ROS comes as wheels.
+ROS := $(if $(ROS_DISTRO),,ros)
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+export OPENBLAS_NUM_THREADS := 1
+
+.PHONY: demo install test test-jazzy lint colcon wheel-check figures lock
+
+demo: .venv/.fly  ## fly the SAC-APF policy round the paper's world, and save a picture
+	$(BIN)/uavnav fly --world paper --policy sac-apf --picture
+
+install: .venv/.all  ## everything, training included
+
+# The ROS tests fly in real time, so they get the machine to themselves.
+test: .venv/.all .venv/.clients
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not ros"
+	$(BIN)/pytest -q -m ros
+
+test-jazzy: .venv-jazzy/.done  ## the ROS tests on Jazzy's wheels and NumPy 1.26
+	.venv-jazzy/bin/pytest -q $(or $(TESTS),tests/ros)
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/hadolint docker/Dockerfile
+
+colcon: .venv/.lint
+	$(BIN)/colcon build --base-paths src
+	test -f install/uav_bringup/share/uav_bringup/launch/sim.launch.py
+	test -x install/uav_fusion/lib/uav_fusion/uav_fusion
+	ls install/uav_rl_policy/lib/*/site-packages/uav_rl_policy/policies/pilot.onnx
+
+wheel-check: .venv/.fly
+	PYTHON=$(PYTHON) .ci/wheel-check
+
+figures: .venv/.all  ## every figure of docs/results.md; WORLDS is a folder of further world files
+	$(BIN)/python benchmarks/figures.py $(if $(WORLDS),--worlds $(WORLDS))
+
+lock: .venv/.all .venv/.lint
+	$(BIN)/pip list --format freeze --exclude-editable | grep -vE '^(pip|setuptools)==' | sed 's/+cpu$$//' > requirements/lock.txt
+
+.venv/.fly: pyproject.toml requirements/lock.txt
+	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
+	$(BIN)/python $(PIP) $(LOCK) --editable '.$(if $(ROS),[ros])'
+	touch $@
+
+.venv/.all: .venv/.fly
+	$(BIN)/python $(PIP) $(LOCK) --editable '.[train,cluster,test]'
+	touch $@
+
+.venv/.lint: .venv/.all
+	$(BIN)/python $(PIP) $(LOCK) --editable '.[lint]'
+	touch $@
+
+# AirSim's own Python clients, which the tests fly our server with. Each breaks the other, and ours.
+.venv/.clients: | .venv/.fly
+	$(PYTHON) -m venv .venv/clients/airsim
+	.venv/clients/airsim/bin/python $(PIP) numpy msgpack-rpc-python==0.4.1 backports.ssl_match_hostname setuptools wheel
+	.venv/clients/airsim/bin/python $(PIP) --no-build-isolation --no-deps airsim==1.8.1
+	$(PYTHON) -m venv .venv/clients/cosysairsim
+	.venv/clients/cosysairsim/bin/python $(PIP) cosysairsim==3.5.0
+	touch $@
+
+.venv-jazzy/.done: pyproject.toml requirements/jazzy.txt
+	$(PYTHON) -m venv .venv-jazzy
+	.venv-jazzy/bin/python $(PIP) --constraint requirements/jazzy.txt --editable '.[ros,test]'
+	touch $@

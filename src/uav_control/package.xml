@@ -1,0 +1,14 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>uav_control</name>
+  <version>0.1.0</version>
+  <description>Tracking a speed and yaw rate at a held altitude.</description>
+  <maintainer email="maintainers@uavnav.invalid">The uavnav maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>uav_core</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

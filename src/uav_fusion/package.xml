@@ -1,0 +1,18 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>uav_fusion</name>
+  <version>0.1.0</version>
+  <description>The blended command, its limits and the safety layer.</description>
+  <maintainer email="maintainers@uavnav.invalid">The uavnav maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>uav_core</exec_depend>
+  <exec_depend>uav_perception</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

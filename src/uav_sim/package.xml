@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>uav_sim</name>
+  <version>0.1.0</version>
+  <description>Worlds, dynamics, sensors, and a server that speaks AirSim's protocol.</description>
+  <maintainer email="maintainers@uavnav.invalid">The uavnav maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>airsim_bridge</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>uav_core</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
