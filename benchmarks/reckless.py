@@ -36,7 +36,9 @@ def crashes(config: Config, act, flights: int, worlds: str = STATIC_WORLDS):
     """Collisions, exits from the bounds, and flights flown."""
     config = config.changed({"mission.use_map": False, "mission.time_limit": 30, "policy.approach_speed": 10})
     course = repeatable(training_course(config, worlds, 0, EVALUATION, flights), 0)
-    outcomes = evaluate(config, course, Policy("sectors", action_scale(config), act), threads=1).episodes["outcome"]
+    outcomes = evaluate(config, course, Policy("sectors", action_scale(config), act), threads=1).episodes[
+        "outcome"
+    ]
     return int((outcomes == COLLISION).sum()), int((outcomes == OUT_OF_BOUNDS).sum()), len(outcomes)
 
 
@@ -48,7 +50,11 @@ def main():
     print("| Pilot | APF | Flights | Collisions | Out of bounds |\n|---|---|---|---|---|")
     for apf in (True, False):
         config = load_config(None, args.set, {"apf.enabled": apf})
-        for name, act in (("Full speed", full_speed), ("Random, every step", AtRandom(1)), ("Random, held 1.5 s", AtRandom(15))):
+        for name, act in (
+            ("Full speed", full_speed),
+            ("Random, every step", AtRandom(1)),
+            ("Random, held 1.5 s", AtRandom(15)),
+        ):
             hits, exits, flights = crashes(config, act, args.flights)
             print(f"| {name} | {'on' if apf else 'off'} | {flights} | {hits} | {exits} |", flush=True)
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import inside, shift_bounds
 from uav_mission.goals import check_goal
-from uav_mission.search.coverage import corners_of, extent_of, side_for
+from uav_mission.search.coverage import corners_of, extent_of, lay_out, side_for
 from uav_rl_policy.policy import load_policy
 
 if TYPE_CHECKING:
@@ -32,7 +34,9 @@ def plan_flight(
             "the bounds leave out the start; they are measured from it, so they must hold (0, 0)"
         )
     if config.search.enabled:
-        side_for(extent_of(corners_of(config), (0.0, 0.0)))
+        corners = corners_of(config)
+        cells = np.zeros((2, *[side_for(extent_of(corners, (0.0, 0.0)))] * 2), np.uint8)
+        lay_out(cells[0], cells[1], corners, (0.0, 0.0), np.array(config.mission.fence()))
     elif config.mission.goal:
         check_goal(config, *config.mission.goal)
     if not own_policy:

@@ -142,8 +142,7 @@ def load_config(
         if not equals:
             raise UavnavError(f"--set {assignment}: expected key=value")
         name, value = name.strip().lower().removesuffix(":"), value.strip()
-        with documents.located(name):
-            merged[name] = documents.parse_yaml(value) if value.startswith("[") else value
+        merged[name] = value
     return make_config({**merged, **(values or {})})
 
 

@@ -101,8 +101,7 @@ def press(grid: Grid, row: int, column: int, most: int) -> None:
     side, half = len(penalty), len(stamp) // 2
     for r in range(max(row - half, 0), min(row + half + 1, side)):
         for c in range(max(column - half, 0), min(column + half + 1, side)):
-            penalty[r, c] = max(penalty[r, c], min(stamp[r - row + half, c - column + half], most)
-            )
+            penalty[r, c] = max(penalty[r, c], min(stamp[r - row + half, c - column + half], most))
 
 
 @kernel

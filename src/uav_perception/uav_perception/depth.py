@@ -18,7 +18,7 @@ from uav_core.settings.cameras import Camera
 from uav_core.state import State
 
 _CELL_ANGLE = 0.6 * BIN_WIDTH  # pixels are pooled to cells of about this size, each keeping its nearest
-_BLOCK = 4  # rows of cells that share a bearing closely enough to give one point
+_ROW_STRIDE, _SAME_DEPTH = 6, 0.002  # down a column of one depth (within this share), every sixth cell will do
 _SPECK, _HORIZON_ROWS = 5, 7  # pixels, rows
 _HORIZON = np.stack((COS, SIN)).astype(np.float32)
 _NOTHING = np.float32(1e6)  # m: stands in for a pixel with no return, since 0 x inf is NaN
@@ -37,14 +37,12 @@ class Lens:
         self.spread = math.ceil(1 / (fx * BIN_WIDTH))  # a pixel wider than a bin is repeated to fill them
         columns = np.arange(0, width, self.pool / self.spread)[: -(-width // self.pool) * self.spread]
         rows = np.arange(0, height, self.pool) + (self.pool - 1) / 2
-        # Tangents right and down, of each cell and of each block of rows.
+        # Tangents right and down, of each cell.
         self.right = ((columns + (self.pool / self.spread - 1) / 2 - cx) / fx).astype(np.float32)
         self.down = ((rows - cy) / fy).astype(np.float32)
-        self.block = _BLOCK if abs(self.rotation[2, 1]) > 0.8 and self.spread == 1 else 1
-        starts = np.arange(0, len(rows), self.block)
-        self.block_down = (self.down[starts] + self.down[np.minimum(starts + self.block, len(rows)) - 1]) / 2
+        upright = abs(self.rotation[2, 1]) > 0.8
+        self.always = (np.arange(len(rows))[1:, None] % _ROW_STRIDE == 0) | (not upright)
         self.strip = (np.arange(_HORIZON_ROWS) - _HORIZON_ROWS // 2)[:, None] * self.pool
-        self.masked = np.full((len(starts) * self.block, len(self.right)), _NOTHING)
 
 
 class View(NamedTuple):
@@ -79,9 +77,7 @@ def _cells(lens: Lens, depth: Array, despeckle: bool) -> Array:
     if despeckle:
         keys = cv2.min(_lines(keys, (_SPECK, 1), (1, 3)), _lines(keys, (1, _SPECK), (3, 1)))
     if lens.pool > 1:
-        keys = cv2.erode(keys, np.ones((lens.pool, lens.pool), np.uint8), anchor=(0, 0))[
-            :: lens.pool, :: lens.pool
-        ]
+        keys = cv2.erode(keys, np.ones((lens.pool, lens.pool), np.uint8), anchor=(0, 0))[:: lens.pool, :: lens.pool]
     cells = (keys + np.float32(1)) * np.float32(0.001) if whole else keys
     return np.repeat(cells, lens.spread, axis=1) if lens.spread > 1 else cells
 
@@ -97,18 +93,16 @@ def _lines(keys: Array, along: tuple[int, int], across: tuple[int, int]) -> Arra
 def _obstacle_points(
     config: Config, lens: Lens, cells: Array, axes: Array, origin: list[float]
 ) -> tuple[Array, Array]:
-    """Level x and y of the nearest return at flight height in each block of cells."""
+    """Level x and y of the cells at flight height, thinned where a column repeats itself, as on a wall."""
     heights = (axes[2, 0] * lens.right + axes[2, 2]) + (axes[2, 1] * lens.down)[:, None]
     heights *= cells
     heights += origin[2]
-    masked = lens.masked
-    masked[: len(cells)] = _NOTHING
-    np.copyto(
-        masked[: len(cells)], cells, where=np.abs(heights, out=heights) <= config.perception.half_height
-    )
-    blocks = masked.reshape(-1, lens.block, masked.shape[1]).min(axis=1)
-    rows, columns = np.nonzero(blocks < config.perception.max_range + 2)
-    depth, right, down = blocks[rows, columns], lens.right[columns], lens.block_down[rows]
+    # The depth of a point in range can pass the range by no more than the camera is from the centre.
+    kept = (np.abs(heights, out=heights) <= config.perception.half_height) & (cells < config.perception.max_range + 3)
+    kept[1:] &= ~kept[:-1] | lens.always | (np.abs(cells[1:] - cells[:-1]) > _SAME_DEPTH * cells[1:])
+    chosen = np.flatnonzero(kept)
+    rows, columns = np.divmod(chosen, kept.shape[1])
+    depth, right, down = cells.take(chosen), lens.right[columns], lens.down[rows]
     x = depth * (axes[0, 0] * right + axes[0, 1] * down + axes[0, 2]) + origin[0]
     return x, depth * (axes[1, 0] * right + axes[1, 1] * down + axes[1, 2]) + origin[1]
 

@@ -44,10 +44,19 @@ def act(observations: Array, weights: Weights = WEIGHTS) -> Array:
     steering = weights.blocked * (blocked + weights.beside * np.maximum(padded[:, :-2], padded[:, 2:]))
     steering += np.abs(HEADINGS - bearing[:, None]) + weights.turning * np.abs(HEADINGS)
     # Each heading at the fast pace, at the slow one, and at rest.
-    conflicts = np.hstack((observations[:, CONFLICT:AT_REST], np.repeat(observations[:, AT_REST, None], fan, axis=1)))
-    costs = np.tile(steering, 3) + weights.conflict * conflicts + np.repeat((0, weights.dawdling, weights.waiting), fan)
+    conflicts = np.hstack(
+        (observations[:, CONFLICT:AT_REST], np.repeat(observations[:, AT_REST, None], fan, axis=1))
+    )
+    costs = (
+        np.tile(steering, 3)
+        + weights.conflict * conflicts
+        + np.repeat((0, weights.dawdling, weights.waiting), fan)
+    )
     pace, best = np.divmod(costs.argmin(axis=1), fan)
     heading = np.where(np.abs(HEADINGS[best] - bearing) < math.radians(3), bearing, HEADINGS[best])
-    speed = np.minimum(np.clip(1 - (np.abs(heading) - weights.slow_from) / weights.slow_over, 0, 1), np.array((1, PACES[1] / SCALE[1], 0))[pace])
+    speed = np.minimum(
+        np.clip(1 - (np.abs(heading) - weights.slow_from) / weights.slow_over, 0, 1),
+        np.array((1, PACES[1] / SCALE[1], 0))[pace],
+    )
     turn = (weights.turn_gain * heading - weights.damping * observations[:, 5]) / SCALE[2]
     return np.clip(np.column_stack((2 * speed - 1, turn)), -1, 1).astype(np.float32)

@@ -124,7 +124,10 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
         for heading in range(_FAN):
             lag = _LAG + _TURN_TIME * abs(HEADINGS[heading])
             for pace in range(len(PACES)):
-                then, at = (PACES[pace] * _HEADING_COS[heading], PACES[pace] * _HEADING_SIN[heading]), CONFLICT + pace * _FAN + heading
+                then, at = (
+                    (PACES[pace] * _HEADING_COS[heading], PACES[pace] * _HEADING_SIN[heading]),
+                    CONFLICT + pace * _FAN + heading,
+                )
                 out[at] = max(out[at], _conflict(other, now, lag, then))
         out[AT_REST] = max(out[AT_REST], _conflict(other, now, _LAG, (0.0, 0.0)))
         if rank < _MOVERS:
@@ -134,7 +137,12 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
 
 
 @kernel
-def _conflict(other: tuple[float, float, float, float, float], now: tuple[float, float], lag: float, then: tuple[float, float]) -> float:
+def _conflict(
+    other: tuple[float, float, float, float, float],
+    now: tuple[float, float],
+    lag: float,
+    then: tuple[float, float],
+) -> float:
     """How near and how soon a mover passes, from 0 to 1, if the velocity is `now` for `lag` seconds and then `then`.
 
     `other` is its position, its velocity, and the distance between centres at which the two touch.

@@ -61,7 +61,9 @@ def random_missions(world: World, config: Config, count: int, rng: Generator) ->
         good = ((goals > low + inset) & (goals < high - inset)).all(axis=1)
         good &= clearances(scene, goals, 0.0, room, False) >= room
         good &= clearances(scene, starts, 0.0, room, False) >= (room if world.roaming else room - _ROOM)
-        good &= clearances(scene, starts, 0.0, room + _HEAD_START, True) >= (room + _HEAD_START) * world.roaming
+        good &= (
+            clearances(scene, starts, 0.0, room + _HEAD_START, True) >= (room + _HEAD_START) * world.roaming
+        )
         first, last = (regions[tuple(((p[good] - low) / cell).astype(int).T)] for p in (starts, goals))
         good[good] = ((first == last) & (first > 0)) | (not world.roaming and not first.any())
         if not good.any() and not found:

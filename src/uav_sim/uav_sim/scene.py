@@ -140,7 +140,9 @@ def touches(
 
 
 @kernel
-def clearance(scene: Scene, world: int, t: float, x: float, y: float, z: float, reach: float, patrols: bool) -> float:
+def clearance(
+    scene: Scene, world: int, t: float, x: float, y: float, z: float, reach: float, patrols: bool
+) -> float:
     """The distance, up to `reach`, to the obstacles above `z`: those that patrol, or else those that do not."""
     cell = cell_of(scene.grids[world], x, y)
     for entry in range(scene.starts[cell], scene.starts[cell + 1]):

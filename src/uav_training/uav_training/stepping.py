@@ -86,7 +86,16 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
     path = (t - FRAME_PERIOD, x, y), (t, body["x"], body["y"])
     miss = length(task["mission"]["goal_x"] - body["x"], task["mission"]["goal_y"] - body["y"])
     if config.reward.mover > 0:
-        flight["mover_distance"] = clearance(scene, task["world"], t, body["x"], body["y"], config.vehicle.altitude, config.reward.safe_distance, True)
+        flight["mover_distance"] = clearance(
+            scene,
+            task["world"],
+            t,
+            body["x"],
+            body["y"],
+            config.vehicle.altitude,
+            config.reward.safe_distance,
+            True,
+        )
     if touches(scene, task["world"], path[0], path[1], config.vehicle.altitude, config.vehicle.radius):
         flight["outcome"] = COLLISION
     elif not inside(bounds_of(scene.grids[task["world"]]), body["x"], body["y"]):

@@ -32,8 +32,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Perception:
-    max_range: float = setting(20.0, "Reach of the scan (m)", 3, 50)
-    half_height: float = setting(1.0, "The scan keeps what lies this near flight height (m)", 0.1, 5)
+    max_range: float = setting(20.0, "Reach of the scan (m)", 3, 1000)
+    half_height: float = setting(1.0, "The scan keeps what lies this near flight height (m)", 0.1, 100)
     self_radius: float = setting(0.4, "Returns this near the centre are the airframe (m)", 0, 2)
     despeckle: bool = setting(False, "Drop specks under five pixels long, which stereo cameras invent")
 

@@ -74,6 +74,8 @@ def lay_out(
     x, y = low[:, None] + (np.arange(len(cells)) + 0.5) * size
     cells[(y < fence[1]) | (y > fence[3])] = OUTSIDE
     cells[:, (x < fence[0]) | (x > fence[2])] = OUTSIDE
+    if (cells == OUTSIDE).all():
+        raise UavnavError("the search area is empty, or lies outside the bounds")
     return Coverage(cells, hidden, float(low[0]), float(low[1]), size)
 
 

@@ -231,8 +231,6 @@ class Searcher:
         coverage = lay_out(
             self.cells[index], self._grids[index, 1], corners, start, self.navigator.guides[index]["fence"]
         )
-        if (coverage.cells == OUTSIDE).all():
-            raise UavnavError("the search area is empty, or lies outside the bounds")
         self.states[index], self.leads[index] = np.zeros((), SEARCH), np.zeros((), LEAD)
         state = self.states[index]
         state["phase"], state["outcome"], state["aim"], state["time_left"] = SWEEPING, FLYING, -1, seconds

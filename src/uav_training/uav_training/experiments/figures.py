@@ -19,8 +19,15 @@ from uav_training.plots import plot_curves
 def draw(results: dict[str, Result], seeds: range, folder: Path) -> None:
     for number, columns in enumerate(SCENARIOS.values(), 1):
         runs = {label(*column[1:]): runs_of(results, column, seeds) for column in columns}
-        plot_curves({name: [run["history"] for run in group] for name, group in runs.items()}, folder / f"curves{number}.png")
-        _trajectories(columns[0][0], {name: group[0] for name, group in runs.items()}, folder / f"trajectories{number}.png")
+        plot_curves(
+            {name: [run["history"] for run in group] for name, group in runs.items()},
+            folder / f"curves{number}.png",
+        )
+        _trajectories(
+            columns[0][0],
+            {name: group[0] for name, group in runs.items()},
+            folder / f"trajectories{number}.png",
+        )
 
 
 def _trajectories(name: str, runs: dict[str, Result], path: Path) -> None:

@@ -52,7 +52,11 @@ def sweep_jobs(config: Config, seed: int, quick: bool) -> list[Job]:
     recipe |= {"train.observation": "paper", "train.steps": 5 * _QUICK_STEPS if quick else _SWEEP_STEPS}
     base = config.changed(recipe)
     variants = {"sweep-none": base.changed({"apf.enabled": False})}
-    variants |= {sweep_name(config, key, value): base.changed({key: value}) for key, values in SWEEPS.items() for value in values}
+    variants |= {
+        sweep_name(config, key, value): base.changed({key: value})
+        for key, values in SWEEPS.items()
+        for value in values
+    }
     return [_job(name, variant, seed, quick, False) for name, variant in variants.items()]
 
 

@@ -11,7 +11,12 @@ from uav_training.experiments.dqn import RECIPES
 from uav_training.experiments.hybrid import ALGOS, SCENARIOS, SWEEPS, label, runs_of, sweep_name
 from uav_training.experiments.jobs import Result
 
-_METRICS = {"mean_step_reward": ("Average reward", 3), "loss_rate": ("Loss rate", 3), "success_rate": ("Success rate", 3), "mean_steps": ("Completion steps", 0)}
+_METRICS = {
+    "mean_step_reward": ("Average reward", 3),
+    "loss_rate": ("Loss rate", 3),
+    "success_rate": ("Success rate", 3),
+    "mean_steps": ("Completion steps", 0),
+}
 _PUBLISHED = {  # in the order of _METRICS
     ("empty", "ppo", False): (0.044, 0.13, 0.87, 265),
     ("empty", "td3", False): (0.208, 0.03, 0.97, 160),
@@ -37,13 +42,19 @@ def _table(title: str, note: str, rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([f"## {title}", "", note, "", head, "|---" * (head.count("|") - 1) + "|", *body])
 
 
-def _values(results: dict[str, Result], column: tuple[str, str, bool], seeds: range, metric: str) -> list[float]:
+def _values(
+    results: dict[str, Result], column: tuple[str, str, bool], seeds: range, metric: str
+) -> list[float]:
     values = [run["summary"][metric] for run in runs_of(results, column, seeds)]
     return [value for value in values if value is not None]
 
 
 def _spread(values: list[float], digits: int) -> str:
-    return f"{np.mean(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})" if values else "none"
+    return (
+        f"{np.mean(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+        if values
+        else "none"
+    )
 
 
 def tables(results: dict[str, Result], seeds: range) -> str:
@@ -51,10 +62,19 @@ def tables(results: dict[str, Result], seeds: range) -> str:
     for title, columns in SCENARIOS.items():
         rows = [["Method", *(name for metric, _ in _METRICS.values() for name in (metric, "Paper"))]]
         for column in columns:
-            ours = [_spread(_values(results, column, seeds, metric), digits) for metric, (_, digits) in _METRICS.items()]
-            rows.append([label(*column[1:]), *(str(cell) for pair in zip(ours, _PUBLISHED[column]) for cell in pair)])
+            ours = [
+                _spread(_values(results, column, seeds, metric), digits)
+                for metric, (_, digits) in _METRICS.items()
+            ]
+            rows.append(
+                [label(*column[1:]), *(str(cell) for pair in zip(ours, _PUBLISHED[column]) for cell in pair)]
+            )
         episodes = runs_of(results, columns[0], seeds)[0]["summary"]["episodes"]
-        parts.append(_table(title, f"Mean (lowest to highest) over {len(seeds)} seed(s), {episodes} episodes each.", rows))
+        parts.append(
+            _table(
+                title, f"Mean (lowest to highest) over {len(seeds)} seed(s), {episodes} episodes each.", rows
+            )
+        )
     return "\n\n".join(parts)
 
 
@@ -63,7 +83,13 @@ def claims(results: dict[str, Result], seeds: range) -> str:
         return _values(results, (world, algo, apf), seeds, "success_rate")
 
     def compared(claim: str, better: list[float], worse: list[float]) -> tuple[str, str, str]:
-        verdict = "holds" if min(better) > max(worse) else "does not hold" if np.mean(better) <= np.mean(worse) else "unclear: the seeds overlap"
+        verdict = (
+            "holds"
+            if min(better) > max(worse)
+            else "does not hold"
+            if np.mean(better) <= np.mean(worse)
+            else "unclear: the seeds overlap"
+        )
         return claim, f"{np.mean(better):.3f} against {np.mean(worse):.3f}", verdict
 
     def bounded(claim: str, value: float, holds: bool) -> tuple[str, str, str]:
@@ -75,14 +101,33 @@ def claims(results: dict[str, Result], seeds: range) -> str:
     rows = [
         ("Claim", "Our success rates", "Verdict"),
         bounded("With no obstacles, all three reach 0.87", lowest, lowest >= 0.87),
-        *(compared(f"With no obstacles, {algo.upper()} beats PPO", success("empty", algo, False), success("empty", "ppo", False)) for algo in ("sac", "td3")),
+        *(
+            compared(
+                f"With no obstacles, {algo.upper()} beats PPO",
+                success("empty", algo, False),
+                success("empty", "ppo", False),
+            )
+            for algo in ("sac", "td3")
+        ),
         bounded("Among obstacles, plain RL stays below 0.30", highest, highest < 0.3),
         *(compared(f"The APF helps {algo.upper()}", hybrid[algo], plain[algo]) for algo in ALGOS),
         bounded("SAC-APF reaches 0.736", sac, sac >= 0.736),
-        compared("The APF raises SAC's success by 161% (against 2.61 x SAC's)", hybrid["sac"], [2.61 * value for value in plain["sac"]]),
-        compared("SAC-APF is the best of the hybrids", hybrid["sac"], max(hybrid["ppo"], hybrid["td3"], key=np.mean)),
+        compared(
+            "The APF raises SAC's success by 161% (against 2.61 x SAC's)",
+            hybrid["sac"],
+            [2.61 * value for value in plain["sac"]],
+        ),
+        compared(
+            "SAC-APF is the best of the hybrids",
+            hybrid["sac"],
+            max(hybrid["ppo"], hybrid["td3"], key=np.mean),
+        ),
     ]
-    return _table("The first paper's claims", "A comparison holds if every seed of one side beats every seed of the other.", rows)
+    return _table(
+        "The first paper's claims",
+        "A comparison holds if every seed of one side beats every seed of the other.",
+        rows,
+    )
 
 
 def sweeps(results: dict[str, Result], config: Config) -> str:
@@ -92,7 +137,13 @@ def sweeps(results: dict[str, Result], config: Config) -> str:
     rows: list[Sequence[object]] = [("Setting", "Value", "Success"), ("No APF", "", cell("sweep-none"))]
     for key, values in SWEEPS.items():
         for value in values:
-            rows.append((f"`{key}`", f"{value:g}" + " (used)" * (value == config.values()[key]), cell(sweep_name(config, key, value))))
+            rows.append(
+                (
+                    f"`{key}`",
+                    f"{value:g}" + " (used)" * (value == config.values()[key]),
+                    cell(sweep_name(config, key, value)),
+                )
+            )
     note = "SAC with the quick recipe, one seed, one setting changed at a time, on missions that the tables do not use."
     return _table("Sweeps of ε1, ε2, k and d0", note, rows)
 
@@ -100,7 +151,9 @@ def sweeps(results: dict[str, Result], config: Config) -> str:
 def transfers(results: dict[str, Result]) -> str:
     rows: list[Sequence[object]] = [("Test", "Paper", *(f"Ours, {name} settings" for name in RECIPES))]
     for title, task, key, published in _TRANSFERS:
-        rows.append((title, published or "", *(f"{results[f'dqn-{task}-{name}'][key]:.3f}" for name in RECIPES)))
+        rows.append(
+            (title, published or "", *(f"{results[f'dqn-{task}-{name}'][key]:.3f}" for name in RECIPES))
+        )
     flights = results["dqn-velocity-tuned"]["flights"]
     note = (
         f"Success over {10 * flights} episodes in the light environment and {flights} transferred, one seed. "

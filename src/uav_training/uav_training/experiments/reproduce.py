@@ -20,7 +20,13 @@ SEEDS = 3
 
 
 def reproduce_papers(
-    config: Config, folder: Path, parts: Collection[str], seed: int, quick: bool, workers: int | None, scheduler: str | None
+    config: Config,
+    folder: Path,
+    parts: Collection[str],
+    seed: int,
+    quick: bool,
+    workers: int | None,
+    scheduler: str | None,
 ) -> tuple[str, dict[str, Any]]:
     """Returns the report, and each job's figures."""
     seeds = range(seed, seed + (1 if quick else SEEDS))
@@ -35,7 +41,10 @@ def reproduce_papers(
             figures.draw(results, seeds, folder)
         sections += [report.sweeps(results, config)] if "sweeps" in parts else []
         sections += [report.transfers(results)] if "dqn" in parts else []
-        text, summary = "\n\n".join(sections) + "\n", {name: result.get("summary", result) for name, result in results.items()}
+        text, summary = (
+            "\n\n".join(sections) + "\n",
+            {name: result.get("summary", result) for name, result in results.items()},
+        )
         suffix = "" if len(set(parts)) == 3 else "-" + "-".join(sorted(set(parts)))
         write_whole(folder / f"report{suffix}.md", text)
         write_whole(folder / f"results{suffix}.json", json.dumps(summary, indent=1) + "\n")

@@ -19,7 +19,7 @@ RADIUS, ARRIVAL, MAX_STEPS = 0.5, 1.0, 400  # m, m
 NOISE = 0.05  # m on each axis
 _DIRECTIONS = np.array([(1.0, 0), (-1, 0), (0, 1), (0, -1), (0, 0)])
 _JUMP, _KICK, _TOP_SPEED = 0.5, 0.1, 1.0  # m, m/s, m/s on each axis
-_SIGHT, _NEAREST, _FAR = 10.0, 3, 30.0  # m, obstacles, m at which the target's distance saturates
+SIGHT, NEAREST, _FAR = 10.0, 3, 30.0  # m, obstacles, m at which the target's distance saturates
 # The reward, in the units of the paper's collision penalties, and then scaled to suit DQN's Huber loss.
 _PROGRESS, _STEP_COST, _SUCCESS, _CLOSE_COST, _CLOSE, _SCALE = 4.0, 1.0, 30.0, 4.0, 0.8, 0.1
 
@@ -33,14 +33,14 @@ AGENT = np.dtype(
 def _observe(agent: Record, obstacles: Array, out: Array) -> float:
     """Fill in the observation, and return the distance to the nearest obstacle's surface."""
     gaps = np.empty(len(obstacles) + 1)
-    gaps[-1] = _SIGHT
+    gaps[-1] = SIGHT
     for index in range(len(obstacles)):
         x, y = centre(obstacles[index], float(agent["steps"]))
         gaps[index] = length(x - agent["x"], y - agent["y"]) - obstacles[index]["radius"]
     nearest = gaps.min()
-    for rank in range(_NEAREST):
+    for rank in range(NEAREST):
         index = gaps.argmin()
-        out[2 * rank], out[2 * rank + 1], out[2 * _NEAREST + rank] = 0.0, 0.0, gaps[index] / _SIGHT
+        out[2 * rank], out[2 * rank + 1], out[2 * NEAREST + rank] = 0.0, 0.0, gaps[index] / SIGHT
         if index < len(obstacles):
             x, y = centre(obstacles[index], float(agent["steps"]))
             out[2 * rank], out[2 * rank + 1], _ = _polar(x - agent["x"], y - agent["y"])
@@ -71,7 +71,11 @@ def _jump(agents: Array, obstacles: Array, jumps: Array, observations: Array, re
         away_x, away_y = x - agent["target_x"], y - agent["target_y"]
         agent["x"], agent["y"], agent["steps"] = x + dx, y + dy, agent["steps"] + 1
         closeness = max(1 - (_observe(agent, own, observations[index]) - RADIUS) / _CLOSE, 0.0)
-        reward = _PROGRESS * (length(away_x, away_y) - length(away_x + dx, away_y + dy)) - _STEP_COST - _CLOSE_COST * closeness**2
+        reward = (
+            _PROGRESS * (length(away_x, away_y) - length(away_x + dx, away_y + dy))
+            - _STEP_COST
+            - _CLOSE_COST * closeness**2
+        )
         hit = False
         for obstacle in own:
             hit |= grazes(obstacle, (t, x, y), (t + 1, x + dx, y + dy), 0.0, RADIUS)
@@ -90,6 +94,7 @@ class Arena:
         self.agents = np.zeros(count, AGENT)
         self.obstacles = np.zeros((count, MOST_OBSTACLES), OBSTACLE)
         self.observations = np.zeros((count, TASKS[task][0]), np.float32)
+        self.before = self.observations.copy()  # the observations of the step before
         self.rewards = np.zeros(count)
 
     def reset(self, index: int, level: int, rng: Generator, moving: bool) -> None:
@@ -97,6 +102,7 @@ class Arena:
         self.agents[index] = (0, 0, 0, 0, *target, KINDS[level].penalty, 0, len(obstacles), FLYING)
         self.obstacles[index, : len(obstacles)] = obstacles
         _observe_one(self.agents, self.obstacles, self.observations, index)
+        self.before[index] = self.observations[index]
 
     def intend(self, actions: Array) -> Array:
         """Take the actions, and return the jumps (m) that they ask for."""
@@ -107,6 +113,7 @@ class Arena:
         return velocity
 
     def jump(self, jumps: Array) -> None:
+        self.before[:] = self.observations
         _jump(self.agents, self.obstacles, jumps, self.observations, self.rewards)
 
     def step(self, actions: Array, rng: Generator) -> None:

@@ -57,5 +57,7 @@ def make_map(level: int, rng: Generator, moving: bool) -> tuple[Array, Array]:
     rows = [cylinder(*circle) for circle in placed[2:]]
     for index in range(0, len(rows) * moving, 2):
         heading, (x, y) = rng.uniform(0, 2 * math.pi), rows[index][:2]
-        rows[index] = patrolling(rows[index], x + _LEG * math.cos(heading), y + _LEG * math.sin(heading), rng.uniform(0.2, 0.5))
+        rows[index] = patrolling(
+            rows[index], x + _LEG * math.cos(heading), y + _LEG * math.sin(heading), rng.uniform(0.2, 0.5)
+        )
     return target, np.array(rows, OBSTACLE)

@@ -15,7 +15,7 @@ from uav_training.lightweight.arena import Arena
 from uav_training.lightweight.maps import KINDS
 from uav_training.stage import Stage
 
-Agent = Callable[[Array], Array]
+Agent = Callable[[Arena], Array]  # it may read only `observations` and `before`
 
 
 def _maps(task: str, episodes: int, stream: tuple[int, ...], moving: bool) -> Arena:
@@ -26,33 +26,46 @@ def _maps(task: str, episodes: int, stream: tuple[int, ...], moving: bool) -> Ar
     return arena
 
 
-def light_success(agent: Agent, task: str, episodes: int, stream: tuple[int, ...], moving: bool = False) -> float:
+def light_success(
+    agent: Agent, task: str, episodes: int, stream: tuple[int, ...], moving: bool = False
+) -> float:
     arena, rng = _maps(task, episodes, stream, moving), np.random.default_rng((*stream, 1))
     outcomes = np.full(episodes, FLYING)
     while (outcomes == FLYING).any():
-        arena.step(agent(arena.observations), rng)
+        arena.step(agent(arena), rng)
         outcomes = np.where(outcomes == FLYING, arena.agents["outcome"], outcomes)
     return float(np.mean(outcomes == REACHED))
 
 
-def transferred_success(config: Config, agent: Agent, task: str, episodes: int, stream: tuple[int, ...], moving: bool = False) -> float:
+def transferred_success(
+    config: Config, agent: Agent, task: str, episodes: int, stream: tuple[int, ...], moving: bool = False
+) -> float:
     """On the server that `config` names. The agent reads true positions, and each step is one moveByVelocity."""
     maps, arena, reached = _maps(task, episodes, stream, moving), Arena(task, 1), 0
     with closing(Stage(config)) as stage:
         for index in range(episodes):
-            arena.agents[0], arena.obstacles[0], arena.observations[0] = maps.agents[index], maps.obstacles[index], maps.observations[index]
+            arena.agents[0], arena.obstacles[0], arena.observations[0] = (
+                maps.agents[index],
+                maps.obstacles[index],
+                maps.observations[index],
+            )
+            arena.before[0] = maps.before[index]
             stage.furnish(arena.obstacles[0, :0])
             stage.place(0.0, 0.0, 0.0)
             stage.furnish(arena.obstacles[0, : arena.agents["count"][0]])
             reached += _fly(stage, arena, agent) == REACHED
-    return reached / episodes
+    return float(reached / episodes)
 
 
 def _fly(stage: Stage, arena: Arena, agent: Agent) -> int:
     me, state = arena.agents[0], stage.client.read().state
     while me["outcome"] == FLYING:
-        east, north = arena.intend(agent(arena.observations))[0]
-        velocity = (east, north, climb_rate(stage.config, state.position[2], stage.config.vehicle.altitude) / 2)
+        east, north = arena.intend(agent(arena))[0]
+        velocity = (
+            east,
+            north,
+            climb_rate(stage.config, state.position[2], stage.config.vehicle.altitude) / 2,
+        )
         state = stage.run(lambda velocity=velocity: stage.client.move(velocity, 0.0, 1.0), 1, 1.0)  # type: ignore[misc]
         arena.jump(state.position[None, :2] - (me["x"], me["y"]))
         stage.move_patrols(float(me["steps"]))

@@ -1,0 +1,115 @@
+"""The autopilot and the live environment, against our server."""
+
+import contextlib
+import math
+
+import gymnasium
+import numpy as np
+import pytest
+from support import config_with, uavnav_json, world_with
+
+import uav_training  # noqa: F401
+from airsim_bridge.autopilot import FLYING, LANDED, Autopilot
+from airsim_bridge.client import at_address, connect
+from airsim_bridge.protocol import DIALECTS
+from uav_sim.airsim.background import serving
+from uav_sim.airsim.simulation import Quirks
+from uav_sim.shapes import box
+
+LOCKSTEP = config_with(airsim__lockstep=True)
+
+
+@contextlib.contextmanager
+def autopilot(world, config=LOCKSTEP, **quirks):
+    with (
+        serving(config, world, Quirks(**quirks)) as served,
+        contextlib.closing(connect(at_address(config, served.address))) as client,
+    ):
+        pilot = Autopilot(client)
+
+        def fly(command, seconds):
+            for _ in range(round(seconds * 20)):
+                pilot.step(client.read(), command)
+            pilot.check_collision()
+
+        yield pilot, fly
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_hit_is_seen_in_every_dialect_and_the_ground_is_not_one(dialect):
+    """AirSim issues 1004 and 4424."""
+    with autopilot(world_with([box(6, 0, 2, 2)]), dialect=dialect) as (pilot, fly):
+        fly((0, 0), 6)
+        assert (pilot.phase, pilot.collision) == (FLYING, "")
+        pilot.client.last_collision()  # another reader
+        fly((2, 0), 4)
+        assert pilot.collision == "obstacle 0"
+
+
+@pytest.mark.parametrize("altitude", [2, 40])
+def test_altitude_is_held_and_the_response_is_the_same_at_any(altitude):
+    """AirSim issues 4890 and 2972."""
+    with autopilot(world_with([]), LOCKSTEP.changed({"vehicle.altitude": altitude})) as (pilot, fly):
+        fly((0, 0), altitude / 2 + 5)
+        fly((3, 0.3), 2)
+        assert pilot.state.position[2] == pytest.approx(altitude, abs=0.05)
+        assert math.hypot(*pilot.state.velocity[:2]) == pytest.approx(3, abs=0.15)
+
+
+def test_it_lands_and_takes_off_again():
+    with autopilot(world_with([])) as (pilot, fly):
+        fly((0, 0), 6)
+        pilot.airborne = False
+        fly((2, 0), 8)
+        assert (pilot.phase, pilot.collision) == (LANDED, "") and np.abs(pilot.state.position).max() < 0.1
+        pilot.airborne = True
+        fly((0, 0), 6)
+        assert (pilot.phase, pilot.collision) == (FLYING, "")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_detections_come_in_odom(dialect):
+    with autopilot(world_with([], start=(20, -10), goal=(28, -4)), dialect=dialect) as (pilot, _):
+        assert pilot.client.detections() == []
+        pilot.client.watch_for("Tar*", 15)
+        assert pilot.client.detections()[0][:2] == pytest.approx((8, 6), abs=0.01)
+
+
+def test_a_live_step_is_a_tenth_of_a_second_however_long_thinking_takes():
+    """AirSim issue 1043."""
+    import time
+
+    with serving(config_with(), world_with([]), Quirks(clock_speed=2)) as served:
+        env = gymnasium.make(
+            "uavnav/TargetSearch-v0",
+            world=world_with([box(4, 0, 1, 30)]),
+            airsim=served.address,
+            settings={"apf.enabled": False},
+        )
+        observation, _ = env.reset(seed=0)
+        began, info, steps = served.server.sim.t, {}, 0
+        while not info:
+            time.sleep(0.1 * (steps < 10))
+            *_, info = env.step(np.float32([1, 0]))
+            steps += 1
+        assert (served.server.sim.t - began) / steps == pytest.approx(0.1, rel=0.3)
+        env.close()
+        assert observation[9] == pytest.approx(
+            (1 - 3 / 10) ** 2, abs=0.02
+        )  # the placed wall, in rendered depth
+        assert info["outcome"] == "collision" and not served.server.sim.objects
+
+
+def test_eval_and_train_run_on_a_server():
+    with serving(LOCKSTEP, world_with([])) as served:
+        live = ("--airsim", served.address, "--set", "airsim.lockstep=true")
+        assert uavnav_json("eval", "--episodes", 2, *live)["success_rate"] == 1
+        brief = (
+            "--set",
+            "train.learning_starts=50",
+            "--set",
+            "train.evaluations=1",
+            "--set",
+            "train.evaluation_episodes=5",
+        )
+        assert uavnav_json("train", "--out", "run", "--steps", 120, *brief, *live)["steps"] == 120

@@ -1,0 +1,106 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from support import config_with, fly, world_with
+
+from uav_core.config import Config
+from uav_core.outcome import FLYING, NOT_FOUND, REACHED
+from uav_mission.search.coverage import OUTSIDE, SEEN, cell_at, lay_out, share_seen
+from uav_mission.search.leads import add_detection
+from uav_rl_policy.policy import load_policy
+from uav_sim.catalogue import load_world
+from uav_sim.shapes import box
+from uav_training.course import evaluation_course
+from uav_training.search import SearchFleet
+
+LONG = config_with(mission__time_limit=600)
+BLOCK = [box(20, 20, 16, 16)]
+
+
+def search(world, config=LONG, episodes=None, **options):
+    return fly(world, config, episodes=episodes, make_fleet=partial(SearchFleet, **options))
+
+
+def started(world, config=LONG):
+    policy = load_policy(config)
+    fleet = SearchFleet(config, evaluation_course(config, world, 1, 0), 1, policy.observation, policy.scale)
+    fleet.orders[0] = 0
+    fleet.restart()
+    return fleet, lambda: fleet.step(policy.act(fleet.observations))
+
+
+def test_the_flight_does_not_depend_on_the_target_until_it_is_detected():
+    config, goals = (
+        LONG.changed({"search.false_alarm_rate": 0.002, "search.miss_rate": 0.3}),
+        ((50, -50), (-45, 40)),
+    )
+    first, second = (search(world_with(BLOCK, goal=goal), config).trace for goal in goals)
+    in_range = [
+        np.argmax(np.hypot(trace["x"] - x, trace["y"] - y) <= 15)
+        for trace, (x, y) in zip((first, second), goals)
+    ]
+    assert min(in_range) > 100
+    assert first[: min(in_range)].tobytes() == second[: min(in_range)].tobytes()
+    assert len(first) != len(second)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"search.pattern": "lawnmower"}, {"search.miss_rate": 0.5, "search.false_alarm_rate": 0.01}],
+    ids=str,
+)
+def test_targets_are_found_in_the_paper_world(settings):
+    summary = search(load_world("paper"), LONG.changed(settings), 20).summary()
+    assert (
+        summary["success_rate"] >= (0.8 if "search.pattern" in settings else 1)
+        and summary["collision_rate"] == 0
+    )
+
+
+def test_it_goes_back_for_what_was_hidden():
+    yard = [box(20, 0, 1, 12), box(25, 6, 10, 1), box(25, -6, 10, 1), box(30, 3, 1, 6)]
+    assert search(world_with(yard, goal=(23, 3), half=40)).episodes["outcome"][0] == REACHED
+
+
+def test_a_last_known_position_is_searched_first():
+    plain, hinted = (
+        search(load_world("forest"), episodes=12, hint_radius=radius).summary() for radius in (0, 20)
+    )
+    assert hinted["success_rate"] == 1 and hinted["mean_time"] < 0.6 * plain["mean_time"]
+
+
+def test_with_nothing_to_find_it_sees_everything_ignores_a_stray_and_returns():
+    fleet, step = started(world_with(BLOCK, goal=(20, 20), half=40))
+    while fleet.outcomes[0] == FLYING:
+        if fleet.flights["steps"][0] == 50:
+            add_detection(fleet.searcher.leads[0], -20.0, -20.0)
+        step()
+    body, cells = fleet.flights[0]["body"], fleet.searcher.cells[0]
+    assert fleet.outcomes[0] == NOT_FOUND and np.hypot(body["x"], body["y"]) < 2
+    assert (
+        share_seen(cells) > 0.995 and 0.93 < (cells == SEEN).sum() / 80**2 < 0.98
+    )  # the block is 4% of the area
+
+
+def test_only_ground_in_range_in_view_and_in_the_open_is_seen():
+    fleet, step = started(
+        world_with([box(6, 0, 1, 4)], goal=(50, 50)), LONG.changed({"limits.max_speed": 0.1})
+    )
+    for _ in range(4):
+        step()
+    x, y, _ = fleet.searcher.states[0]["grid"]
+    seen = {
+        point: fleet.searcher.cells[0][int(point[1] - y), int(point[0] - x)] == SEEN
+        for point in ((3, 0), (5, 9), (10, 0), (-6, 0), (5, 17))
+    }
+    assert [point for point in seen if seen[point]] == [(3, 0), (5, 9)]
+
+
+def test_a_polygon_is_the_area():
+    cells = np.zeros((2, 100, 100), np.uint8)
+    coverage = lay_out(
+        *cells, np.array([(0.0, 0), (60, 0), (0, 60)]), (0, 0), np.array(Config().mission.fence())
+    )
+    assert (cells[0] != OUTSIDE).sum() == pytest.approx(1800, rel=0.08)
+    assert cells[0][cell_at(coverage, 40, 40)] == OUTSIDE != cells[0][cell_at(coverage, 20, 20)]
