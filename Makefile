@@ -15,13 +15,13 @@ demo: .venv/.fly  ## fly the SAC-APF policy round the paper's world, and save a 
 
 install: .venv/.all  ## everything, training included
 
-# The ROS tests fly in real time, so they get the machine to themselves.
+# The ROS tests fly in real time, so they do not share the machine with training.
 test: .venv/.all .venv/.clients
-	$(BIN)/pytest -q -n 2 --dist loadfile -m "not ros"
-	$(BIN)/pytest -q -m ros
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not ros"
+	$(BIN)/pytest -q -n 2 --dist worksteal -m ros
 
 test-jazzy: .venv-jazzy/.done  ## the ROS tests on Jazzy's wheels and NumPy 1.26
-	.venv-jazzy/bin/pytest -q $(or $(TESTS),tests/ros)
+	.venv-jazzy/bin/pytest -q -n 2 $(or $(TESTS),tests/ros)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -39,6 +39,7 @@ wheel-check: .venv/.fly
 	PYTHON=$(PYTHON) .ci/wheel-check
 
 figures: .venv/.all  ## every figure of docs/results.md; WORLDS is a folder of further world files
+	$(BIN)/python $(PIP) -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/figures.py $(if $(WORLDS),--worlds $(WORLDS))
 
 lock: .venv/.all .venv/.lint

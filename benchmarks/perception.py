@@ -14,14 +14,25 @@ from uav_sim.render import render_depth
 
 
 def sized(width, height, **settings):
-    sizes = {f"cameras.{name}.{key}": value for name in ("left", "front", "right") for key, value in (("width", width), ("height", height))}
+    sizes = {
+        f"cameras.{name}.{key}": value
+        for name in ("left", "front", "right")
+        for key, value in (("width", width), ("height", height))
+    }
     return make_config(sizes | settings)
 
 
 def views_in(config, world, x, y):
     state = State(0, np.array([x, y, 5.0]), matrix_from_euler(0.05, 0.1, 0.0), np.zeros(3), np.zeros(3))
     obstacles, cameras = load_world(world).obstacles, config.cameras.fitted().values()
-    return [View(Lens(c, c.width, c.height, c.intrinsics()), render_depth(obstacles, 0, c, state.position, state.rotation), state) for c in cameras]
+    return [
+        View(
+            Lens(c, c.width, c.height, c.intrinsics()),
+            render_depth(obstacles, 0, c, state.position, state.rotation),
+            state,
+        )
+        for c in cameras
+    ]
 
 
 def unit_rays(lens):
@@ -33,7 +44,9 @@ def unit_rays(lens):
 def point_cloud_scan(views, rays):
     scan = np.full(BINS, np.inf)
     for (lens, depth, state), unit in zip(views, rays):
-        points = (unit * depth.reshape(-1, 1)) @ (state.rotation @ lens.rotation).T + state.rotation @ lens.position
+        points = (unit * depth.reshape(-1, 1)) @ (
+            state.rotation @ lens.rotation
+        ).T + state.rotation @ lens.position
         ranges = np.hypot(points[:, 0], points[:, 1])
         kept = (np.abs(points[:, 2]) <= 1) & (ranges <= 20)
         np.minimum.at(scan, bins_of(np.arctan2(points[kept, 1], points[kept, 0])), ranges[kept])

@@ -6,6 +6,7 @@ import socket
 import threading
 
 import msgpack
+
 from support import DATA, config_with
 
 RECORDINGS = {

@@ -11,12 +11,12 @@ import tracemalloc
 import msgpack
 import numpy as np
 import pytest
-from scripted import RECORDINGS, recording, replaying, scripted
-from support import config_with
 
 from airsim_bridge.client import connect
 from airsim_bridge.settings import check_settings, make_settings
 from airsim_bridge.wire import ProtocolError, Splitter, pack, unpack
+from scripted import RECORDINGS, recording, replaying, scripted
+from support import config_with
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import euler_from_matrix

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+
 from support import uavnav, uavnav_json
 
 WORLD = """bounds: [80, 80, 140, 140]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
-from support import uavnav_json
 
+from support import uavnav_json
 from uav_training.experiments.jobs import Job, run_jobs
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import uavnav
 
+from support import uavnav
 from uav_core.config import SETTINGS, Config, load_config, make_config
 from uav_core.errors import UavnavError
 from uav_sim.catalogue import FAMILIES, load_world

@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from support import state_at
 
 from airsim_bridge import ned
+from support import state_at
 from uav_core.geometry import euler_from_matrix, matrix_from_euler, wrap
 from uav_core.jit import compiled
 from uav_core.kernel import bearing_of

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from support import config_with, world_with
 
+from support import config_with, world_with
 from uav_apf.field import apf_command, repulsion
 from uav_core.config import Config
 from uav_core.kernel import Motion, new_state
@@ -101,7 +101,7 @@ def test_the_nodes_functions_give_the_commands_that_the_simulator_flies():
             flight["commands"][2, 0],
             0.1,
         )
-        expected = brake(config, state, scan, motion, fence, 0.1, wanted)[:2]
+        expected = brake(config, state, scan, motion, fence, 0.1, wanted, steered[1])[:2]
         fleet.step(policy.act(fleet.observations))
         differences.append(np.abs(flight["commands"][2] - expected).max())
     # The compiled arctangent can put a point that lies on a bin's edge into the next bin.

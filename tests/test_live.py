@@ -6,12 +6,12 @@ import math
 import gymnasium
 import numpy as np
 import pytest
-from support import config_with, uavnav_json, world_with
 
 import uav_training  # noqa: F401
 from airsim_bridge.autopilot import FLYING, LANDED, Autopilot
 from airsim_bridge.client import at_address, connect
 from airsim_bridge.protocol import DIALECTS
+from support import config_with, uavnav_json, world_with
 from uav_sim.airsim.background import serving
 from uav_sim.airsim.simulation import Quirks
 from uav_sim.shapes import box
@@ -54,6 +54,16 @@ def test_altitude_is_held_and_the_response_is_the_same_at_any(altitude):
         fly((3, 0.3), 2)
         assert pilot.state.position[2] == pytest.approx(altitude, abs=0.05)
         assert math.hypot(*pilot.state.velocity[:2]) == pytest.approx(3, abs=0.15)
+
+
+def test_a_reset_is_not_taken_for_a_collision():
+    with autopilot(world_with([])) as (pilot, fly):
+        fly((0, 0), 6)
+        pilot.client.rpc.call("reset")
+        fly((0, 0), 0)
+        assert pilot.collision == ""
+        fly((0, 0), 6)
+        assert (pilot.phase, pilot.collision) == (FLYING, "")
 
 
 def test_it_lands_and_takes_off_again():

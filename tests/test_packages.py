@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from packages import LAYERS, PACKAGES, ROOT, dependencies_of, imports_of
 
+from packages import LAYERS, PACKAGES, ROOT, dependencies_of, imports_of
 from uav_bringup.launching import ARGUMENTS, plan_launch
 from uav_core.config import load_config
 

@@ -2,8 +2,8 @@ import math
 
 import numpy as np
 import pytest
-from support import SHARED, config_with, rendered_scan, state_at, views_of, world_with
 
+from support import SHARED, config_with, rendered_scan, state_at, views_of, world_with
 from uav_core.config import Config
 from uav_core.kernel import Motion, new_state
 from uav_core.scan import BEARINGS, BINS, SECTORS, bin_of, sectors_of

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from support import SHARED, config_with, fly, rendered_scan, state_at, world_with
 
+from support import SHARED, config_with, fly, rendered_scan, state_at, world_with
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.kernel import Motion

@@ -1,12 +1,13 @@
 """The brake, the geofence and the watchdogs, without processes; tests/ros/test_faults.py has the rest."""
 
+import dataclasses
 import math
 
 import numpy as np
 import pytest
+
 from reckless import AtRandom, crashes, full_speed
 from support import config_with, fly, world_with
-
 from uav_core import freshness
 from uav_core.config import Config
 from uav_core.freshness import HeldCommand
@@ -30,7 +31,9 @@ def without(scan, low, high):
 
 def allowed(scan, state=None, t=0.0, x=0.0, velocity=(0.0, 0.0), period=0.1):
     state = new_state(BRAKE) if state is None else state
-    return brake(CONFIG, state, scan, Motion(t, x, 0.0, 0.0, *velocity, 0.0), NO_BOUNDS, period, (3.5, 0.0))
+    return brake(
+        CONFIG, state, scan, Motion(t, x, 0.0, 0.0, *velocity, 0.0), NO_BOUNDS, period, (3.5, 0.0), 0.0
+    )
 
 
 @pytest.mark.parametrize(
@@ -61,6 +64,17 @@ def test_the_bounds_are_a_geofence():
         world_with([], half=20, goal=(0, 15), time_limit=20), config_with(mission__use_map=False), full_speed
     )
     assert flown.episodes["outcome"][0] == TIMEOUT and 19 < flown.trace["x"].max() < 20
+
+
+def test_the_policy_and_the_apf_cannot_deadlock_against_the_fence():
+    world = world_with([box(20, -7.6, 40, 1)], start=(5, -9.7), yaw=-2, goal=(35, -9), half=60)
+    world = dataclasses.replace(world, bounds=(0.0, -10.0, 60.0, 10.0))
+    flown = fly(
+        world,
+        config_with(mission__use_map=False),
+        lambda observations: np.tile([1, 0.3], (len(observations), 1)),
+    )
+    assert flown.trace["x"].max() > 10 and flown.episodes["outcome"][0] in (REACHED, TIMEOUT)
 
 
 def test_unknown_is_not_free_but_for_the_take_off_disc():

@@ -2,8 +2,8 @@ from functools import partial
 
 import numpy as np
 import pytest
-from support import config_with, fly, world_with
 
+from support import config_with, fly, world_with
 from uav_core.config import Config
 from uav_core.outcome import FLYING, NOT_FOUND, REACHED
 from uav_mission.search.coverage import OUTSIDE, SEEN, cell_at, lay_out, share_seen

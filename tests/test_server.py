@@ -9,9 +9,9 @@ import time
 import msgpack
 import numpy as np
 import pytest
+
 from scripted import RECORDINGS, recording
 from support import DATA, ROOT, config_with, world_with
-
 from uav_sim.airsim.background import serving
 from uav_sim.airsim.simulation import Quirks
 from uav_sim.shapes import box, cylinder

@@ -12,9 +12,9 @@ from stable_baselines3 import A2C, PPO, SAC
 from stable_baselines3.common import env_checker
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
-from support import ROOT, UAVNAV, config_with, fly, uavnav, uavnav_json, world_with
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from support import ROOT, UAVNAV, config_with, fly, uavnav, uavnav_json, world_with
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_rl_policy.policy import load_policy, policy_from_bytes

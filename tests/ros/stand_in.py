@@ -40,11 +40,22 @@ class StandIn:
         self.offboard = self.crashed = False
         self.setpoints = []
         self.odometry = node.create_publisher(Odometry, "mavros/local_position/odom", BEST_EFFORT)
-        node.create_subscription(TwistStamped, "mavros/setpoint_velocity/cmd_vel", lambda m: self.setpoints.append(m.twist), BEST_EFFORT)
+        node.create_subscription(
+            TwistStamped,
+            "mavros/setpoint_velocity/cmd_vel",
+            lambda m: self.setpoints.append(m.twist),
+            BEST_EFFORT,
+        )
         self.odometry_timer = node.create_timer(1 / 30, self.publish_odometry)
         for index, name in enumerate(config.cameras.active):
-            publishers = [node.create_publisher(kind, topic(name), BEST_EFFORT) for kind, topic in ((CameraInfo, topics.camera_info), (Image, topics.image))]
-            node.create_timer(1 / (13 + index), lambda name=name, publishers=publishers: self.publish_image(name, *publishers))
+            publishers = [
+                node.create_publisher(kind, topic(name), BEST_EFFORT)
+                for kind, topic in ((CameraInfo, topics.camera_info), (Image, topics.image))
+            ]
+            node.create_timer(
+                1 / (13 + index),
+                lambda name=name, publishers=publishers: self.publish_image(name, *publishers),
+            )
 
     def state(self):
         body, before, dt = self.body, (0, self.body["x"], self.body["y"]), time.monotonic() - self.t
@@ -53,7 +64,9 @@ class StandIn:
             wanted = self.setpoints[-1]
             advance(body, (wanted.linear.x, wanted.linear.y), wanted.angular.z, dt, 1.3, 0.0)
             self.z += wanted.linear.z * dt
-            self.crashed |= any(grazes(o, before, (0, body["x"], body["y"]), self.z, 0.5) for o in self.obstacles)
+            self.crashed |= any(
+                grazes(o, before, (0, body["x"], body["y"]), self.z, 0.5) for o in self.obstacles
+            )
         position, velocity = np.array([body["x"], body["y"], self.z]), np.array([body["vx"], body["vy"], 0])
         return State(time.time_ns(), position, attitude(body), velocity, np.array([0, 0, body["yaw_rate"]]))
 
@@ -65,4 +78,11 @@ class StandIn:
     def publish_image(self, name, infos, images):
         state, camera = self.state(), self.config.cameras.fitted()[name]
         infos.publish(messages.camera_info_message(state.stamp, name, camera))
-        images.publish(realsense_image(state.stamp, name, render_depth(self.obstacles, 0, camera, state.position, state.rotation), self.rng))
+        images.publish(
+            realsense_image(
+                state.stamp,
+                name,
+                render_depth(self.obstacles, 0, camera, state.position, state.rotation),
+                self.rng,
+            )
+        )

@@ -9,8 +9,8 @@ import numpy as np
 import psutil
 import pytest
 from rig import Truth, flying, running
-from support import UAVNAV, config_with, world_with
 
+from support import UAVNAV, config_with, world_with
 from uav_bringup import graph
 from uav_core import topics
 from uav_sim.airsim.background import serving
@@ -49,8 +49,13 @@ def stops_then_resumes(rig, truth, fault, mend, node="", message="", farthest=7.
 )
 def test_a_killed_node_stops_the_vehicle_until_it_is_back(victim, node, message):
     with flying(CONFIG, WORLD) as (rig, truth):
-        kill, restart = rig.stack.processes[victim].kill, lambda: rig.stack.start_nodes([graph.program(victim)], rig.config)
-        stops_then_resumes(rig, truth, kill, restart, node, message, 11.0 if victim == topics.MISSION else 7.0)
+        kill, restart = (
+            rig.stack.processes[victim].kill,
+            lambda: rig.stack.start_nodes([graph.program(victim)], rig.config),
+        )
+        stops_then_resumes(
+            rig, truth, kill, restart, node, message, 11.0 if victim == topics.MISSION else 7.0
+        )
 
 
 def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
@@ -60,7 +65,14 @@ def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
         def blind():
             truth.sim.depth = lambda camera: render(camera) * (camera.yaw <= 0)
 
-        stops_then_resumes(rig, truth, blind, lambda: delattr(truth.sim, "depth"), topics.FUSION, "the left camera sees nothing")
+        stops_then_resumes(
+            rig,
+            truth,
+            blind,
+            lambda: delattr(truth.sim, "depth"),
+            topics.FUSION,
+            "the left camera sees nothing",
+        )
 
 
 def test_the_emergency_stop_latches_and_landing_and_take_off_are_services():
@@ -115,7 +127,19 @@ def test_a_restarted_simulator_is_found_again():
 
 
 def fly_against(served, *options):
-    command = [*UAVNAV, "fly", "--airsim", served.address, "--goal", "900", "0", "--altitude", "2", "--json", *options]
+    command = [
+        *UAVNAV,
+        "fly",
+        "--airsim",
+        served.address,
+        "--goal",
+        "900",
+        "0",
+        "--altitude",
+        "2",
+        "--json",
+        *options,
+    ]
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while not Truth(served).cruising():
         assert process.poll() is None, process.stderr.read()
@@ -135,7 +159,9 @@ def test_ctrl_c_brings_the_vehicle_to_rest_and_leaves_no_process(number):
         assert process.returncode == (130 if number == signal.SIGINT else -9)
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("pause", "gave up after 2 s: odometry is stale"), ("kill", "uav_fusion was killed")])
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("pause", "gave up after 2 s: odometry is stale"), ("kill", "uav_fusion was killed")]
+)
 def test_fly_gives_up_with_the_cause(fault, cause):
     with serving(CONFIG, WORLD) as served:
         process, children = fly_against(served, "--set", "safety.give_up=2")

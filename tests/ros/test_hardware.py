@@ -3,8 +3,8 @@ import math
 import pytest
 from rig import running
 from stand_in import StandIn
-from support import world_with
 
+from support import world_with
 from uav_bringup.launching import plan_launch
 from uav_core import topics
 from uav_core.config import load_config
@@ -18,11 +18,19 @@ def test_a_mavros_vehicle_with_stereo_cameras_reaches_its_goal(cameras):
     plan = plan_launch("hardware", {"cameras": cameras, "goal": "13,0", "altitude": "4.5"})
     config = load_config(plan.parameters, [f"cameras.{name}.x=0.1" for name in cameras.split(",")])
     # Only the stand-in knows the optics: the nodes must take them from camera_info.
-    optics = {f"cameras.{n}.{key}": value for n in cameras.split(",") for key, value in (("fov", 87), ("width", 320), ("height", 180))}
+    optics = {
+        f"cameras.{n}.{key}": value
+        for n in cameras.split(",")
+        for key, value in (("fov", 87), ("width", 320), ("height", 180))
+    }
     with running([node for node in plan.nodes if node.name != topics.VISUALIZER], config) as rig:
         vehicle = StandIn(rig.node, config.changed(optics), OBSTACLES)
-        rig.until(lambda: len(vehicle.setpoints) > 30 and topics.MISSION in rig.monitor.statuses)  # PX4 needs these first
-        assert not rig.node.get_client_names_and_types_by_node(topics.HARDWARE, "/")  # it cannot arm, or change mode
+        rig.until(
+            lambda: len(vehicle.setpoints) > 30 and topics.MISSION in rig.monitor.statuses
+        )  # PX4 needs these first
+        assert not rig.node.get_client_names_and_types_by_node(
+            topics.HARDWARE, "/"
+        )  # it cannot arm, or change mode
         vehicle.offboard = True
         rig.until(lambda: vehicle.body["x"] > 1.5)
 

@@ -14,9 +14,9 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rig import flying, running
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
-from support import config_with, state_at, views_of, world_with
 from visualization_msgs.msg import MarkerArray
 
+from support import config_with, state_at, views_of, world_with
 from uav_bringup import graph
 from uav_core import topics
 from uav_core.ros import messages, readers
@@ -40,7 +40,13 @@ class Sensors:
     def __init__(self, rig, config, qos):
         self.rig, self.config, self.stamp = rig, config, 10**12
         self.odometry = rig.node.create_publisher(Odometry, topics.ODOM, qos)
-        self.cameras = {n: [rig.node.create_publisher(k, t(n), qos) for k, t in ((CameraInfo, topics.camera_info), (Image, topics.image))] for n in config.cameras.active}
+        self.cameras = {
+            n: [
+                rig.node.create_publisher(k, t(n), qos)
+                for k, t in ((CameraInfo, topics.camera_info), (Image, topics.image))
+            ]
+            for n in config.cameras.active
+        }
         self.views = views_of(config, world_with([cylinder(2.3, 1.5, 0.5)]).obstacles, state_at())
 
     def frame(self):
@@ -54,19 +60,36 @@ class Sensors:
 
 @pytest.mark.parametrize("qos", [RELIABLE, BEST_EFFORT], ids=["reliable", "best effort"])
 def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
-    config = config_with(policy__name="classical", limits__max_acceleration=10, limits__max_turn_acceleration=10)
+    config = config_with(
+        policy__name="classical", limits__max_acceleration=10, limits__max_turn_acceleration=10
+    )
     with running(map(graph.program, graph.FLIGHT_PATH), config) as rig:
-        sensors, waypoints = Sensors(rig, config, qos), rig.node.create_publisher(PoseStamped, topics.WAYPOINT, RELIABLE)
-        rl, apf, fused = (rig.listen(TwistStamped, topic) for topic in (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND))
+        sensors, waypoints = (
+            Sensors(rig, config, qos),
+            rig.node.create_publisher(PoseStamped, topics.WAYPOINT, RELIABLE),
+        )
+        rl, apf, fused = (
+            rig.listen(TwistStamped, topic)
+            for topic in (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND)
+        )
         sectors, forces = rig.listen(LaserScan, topics.SECTORS), rig.listen(WrenchStamped, topics.FORCE)
 
         def commands():
             """The three commands of one new frame, at full speed."""
+
             def answered():
-                return all(heard and readers.stamp_of(heard[-1]) == sensors.stamp for heard in (rl, apf, fused))
+                return all(
+                    heard and readers.stamp_of(heard[-1]) == sensors.stamp for heard in (rl, apf, fused)
+                )
 
             for _ in range(6):
-                rig.until(lambda: waypoints.publish(messages.waypoint_message(0, (8, -2))) or sensors.frame() or (answered() and fused[-1].twist.linear.x > 0))
+                rig.until(
+                    lambda: (
+                        waypoints.publish(messages.waypoint_message(0, (8, -2)))
+                        or sensors.frame()
+                        or (answered() and fused[-1].twist.linear.x > 0)
+                    )
+                )
             return np.array([readers.command_of(heard[-1]) for heard in (rl, apf, fused)])
 
         def set_parameter(node, name, value):
@@ -74,8 +97,12 @@ def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
             return rig.call(f"{node}/set_parameters", SetParameters, request).results[0]
 
         policy, repelled, blended = commands()
-        assert repelled[1] < policy[1] and blended == pytest.approx((0.7, 0.3) * policy + (0.3, 0.7) * repelled, abs=0.02)
-        assert len(sectors[-1].ranges) == 7 and sectors[-1].ranges[4] == pytest.approx(math.hypot(2.3, 1.5) - 0.5, abs=0.02)
+        assert repelled[1] < policy[1] and blended == pytest.approx(
+            (0.7, 0.3) * policy + (0.3, 0.7) * repelled, abs=0.02
+        )
+        assert len(sectors[-1].ranges) == 7 and sectors[-1].ranges[4] == pytest.approx(
+            math.hypot(2.3, 1.5) - 0.5, abs=0.02
+        )
         assert forces[-1].wrench.force.x < forces[-1].wrench.force.y < 0
 
         assert set_parameter(topics.FUSION, "fusion.speed_weight", 1).successful
@@ -84,18 +111,40 @@ def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
         assert set_parameter(topics.APF, "apf.gain", 0.0).successful
         policy, repelled, _ = commands()
         assert repelled == pytest.approx(policy)
-        for name, value, reason in (("fusion.yaw_weight", 1.5, "range"), ("fusion.yaw_weight", 7, "from 0 to 1"), ("fusion.yaw_weight", "x", "number"), ("safety.margin", 0.1, "read-only")):
+        for name, value, reason in (
+            ("fusion.yaw_weight", 1.5, "range"),
+            ("fusion.yaw_weight", 7, "from 0 to 1"),
+            ("fusion.yaw_weight", "x", "number"),
+            ("safety.margin", 0.1, "read-only"),
+        ):
             result = set_parameter(topics.FUSION, name, value)
             assert not result.successful and reason in result.reason
-        names = [name for name in rig.call(f"{topics.FUSION}/list_parameters", ListParameters).result.names if "." in name]
-        described = rig.call(f"{topics.FUSION}/describe_parameters", DescribeParameters, DescribeParameters.Request(names=names))
+        names = [
+            name
+            for name in rig.call(f"{topics.FUSION}/list_parameters", ListParameters).result.names
+            if "." in name
+        ]
+        described = rig.call(
+            f"{topics.FUSION}/describe_parameters",
+            DescribeParameters,
+            DescribeParameters.Request(names=names),
+        )
         assert len(names) > 30 and all(descriptor.description for descriptor in described.descriptors)
 
 
-@pytest.mark.parametrize(("encoding", "kind"), [("32FC1", "<f4"), ("32FC1", ">f4"), ("16UC1", "<u2"), ("16UC1", ">u2")])
+@pytest.mark.parametrize(
+    ("encoding", "kind"), [("32FC1", "<f4"), ("32FC1", ">f4"), ("16UC1", "<u2"), ("16UC1", ">u2")]
+)
 def test_padded_rows_and_either_byte_order_are_read(encoding, kind):
     padded = np.arange(24).reshape(3, 8).astype(kind)
-    image = Image(height=3, width=5, encoding=encoding, step=padded.strides[0], is_bigendian=kind[0] == ">", data=array.array("B", padded.tobytes()))
+    image = Image(
+        height=3,
+        width=5,
+        encoding=encoding,
+        step=padded.strides[0],
+        is_bigendian=kind[0] == ">",
+        data=array.array("B", padded.tobytes()),
+    )
     assert readers.depth_of(image).tolist() == padded[:, :5].tolist()
 
 
@@ -103,14 +152,19 @@ def test_odometry_carries_its_twist_in_the_body_frame():
     state = state_at(yaw=90)
     state.velocity[:] = (0, 2, 0)
     message = messages.odometry_message(state)
-    assert message.twist.twist.linear.x == pytest.approx(2) and readers.state_of(message).velocity == pytest.approx((0, 2, 0))
+    assert message.twist.twist.linear.x == pytest.approx(2) and readers.state_of(
+        message
+    ).velocity == pytest.approx((0, 2, 0))
 
 
 def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless():
     programs = [p for p in graph.programs(topics.BRIDGE) if p.name != topics.POLICY]
     config = config_with(vehicle__altitude=2, apf__enabled=False, mission__use_map=False)
     with flying(config, world_with([box(16, 0, 2, 100)]), programs, clock_speed=2) as (rig, truth):
-        commands, goals = rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, 1), rig.node.create_publisher(PoseStamped, topics.GOAL, 1)
+        commands, goals = (
+            rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, 1),
+            rig.node.create_publisher(PoseStamped, topics.GOAL, 1),
+        )
         rig.node.create_timer(0.03, lambda: commands.publish(messages.command_message(0, 50.0, 0.0)))
         diagnostics = rig.listen(DiagnosticArray, topics.DIAGNOSTICS)
         rig.says(topics.MISSION, "waiting for a goal")
@@ -121,28 +175,51 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
         rig.until(truth.cruising)
         rig.until(truth.resting)
         assert truth.unharmed() and 13.5 < truth.vehicle.position[0] < 14.5
-        assert "braking for an obstacle" in {status.message for array_ in diagnostics for status in array_.status}
+        assert "braking for an obstacle" in {
+            status.message for array_ in diagnostics for status in array_.status
+        }
 
 
 def test_the_rviz_configuration_fits_what_the_nodes_publish():
     manager = yaml.safe_load((graph.CONFIG_FOLDER / "uavnav.rviz").read_text())["Visualization Manager"]
     config = config_with(mission__bounds=(-30, -30, 30, 30), mission__goal=(20, 0), vehicle__altitude=2)
-    with flying(config, world_with([cylinder(6, 3, 1)]), graph.programs(topics.BRIDGE, viz=True), clock_speed=2) as (rig, truth):
-        images, infos = rig.listen(Image, topics.image("left")), rig.listen(CameraInfo, topics.camera_info("left"))
+    with flying(
+        config, world_with([cylinder(6, 3, 1)]), graph.programs(topics.BRIDGE, viz=True), clock_speed=2
+    ) as (rig, truth):
+        images, infos = (
+            rig.listen(Image, topics.image("left")),
+            rig.listen(CameraInfo, topics.camera_info("left")),
+        )
         rig.until(lambda: truth.speed() > 1 and topics.VISUALIZER in rig.monitor.statuses)
         for display in (display for display in manager["Displays"] if "Topic" in display):
             topic = display["Topic"]
             (publisher,) = rig.node.get_publishers_info_by_topic("/" + topic["Value"])
             assert publisher.topic_type == RVIZ_TYPES[display["Class"].split("/")[1]]
             assert publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
-            assert topic["Durability Policy"] == "Volatile" or publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            assert (
+                topic["Durability Policy"] == "Volatile"
+                or publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            )
         (listener,) = rig.node.get_subscriptions_info_by_topic("/" + manager["Tools"][1]["Topic"]["Value"])
         assert (listener.node_name, listener.topic_type) == (topics.MISSION, RVIZ_TYPES["Pose"])
         assert manager["Global Options"]["Fixed Frame"] == topics.ODOM_FRAME
 
-        assert not rig.node.get_subscriber_names_and_types_by_node(topics.VISUALIZER, "/")  # nobody is looking
+        assert not rig.node.get_subscriber_names_and_types_by_node(
+            topics.VISUALIZER, "/"
+        )  # nobody is looking
         markers = rig.listen(MarkerArray, topics.MARKERS)
-        expected = {"vehicle", "sectors", "force", "command RL", "command APF", "command fused", "goal", "bounds"}
+        expected = {
+            "vehicle",
+            "sectors",
+            "force",
+            "command RL",
+            "command APF",
+            "command fused",
+            "goal",
+            "bounds",
+        }
         rig.until(lambda: markers and {marker.ns for marker in markers[-1].markers} == expected)
         # AirSim issue 2980: an image and its camera_info must carry the same stamp.
-        assert {readers.stamp_of(image) for image in images[2:-2]} <= {readers.stamp_of(info) for info in infos}
+        assert {readers.stamp_of(image) for image in images[2:-2]} <= {
+            readers.stamp_of(info) for info in infos
+        }

@@ -52,10 +52,12 @@ class Autopilot:
             self._track(state, command if self.phase == FLYING else (0.0, 0.0))
 
     def check_collision(self) -> None:
-        if self.phase == FLYING:
-            stamp, name = self.client.last_collision()
-            if stamp not in (self._last_collision, 0):  # a reset clears it to 0
-                self._last_collision, self.collision = stamp, name or "something"
+        if self.phase != FLYING or self.state is None:
+            return
+        stamp, name = self.client.last_collision()
+        # A reset since the last step clears the stamp, or puts the vehicle on the ground. Neither is a crash.
+        if stamp not in (self._last_collision, 0) and not self.client.read().state.jumped_from(self.state):
+            self._last_collision, self.collision = stamp, name or "something"
 
     def _begin_takeoff(self, reading: Reading, now: float) -> None:
         self.client.arm()

@@ -13,9 +13,11 @@ from uav_core.kernel import Array, Bounds, Motion, Record, kernel
 from uav_perception.points import POINTS, free_run, remember_points
 from uav_perception.views import VIEWS, known_free, remember_view
 
-BRAKE = np.dtype([("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8")])
+BRAKE = np.dtype(
+    [("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8"), ("flowing", "f8")]
+)
 
-CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE, SLOW_SENSORS = range(6)
+CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE, SLOW_SENSORS, LOOKING = range(7)
 REASONS = (
     "nothing limits the speed",
     "braking for an obstacle",
@@ -23,11 +25,13 @@ REASONS = (
     "braking for the geofence",
     "the scan does not reach far enough to stop from a higher speed",
     "slow sensors lower the top speed",
+    "turning to find a way on",
 )
 
 _TURN_LEAD = 0.3  # s: how far into the commanded turn the velocity gets before braking could begin
 _DRIFTING = 0.15  # m/s: below this, the direction of the velocity is noise
 _EXCESS_GAIN = 2.0  # the vehicle lags its command, so speed above the limit is taken off the command too
+_STALL = 1.5  # s at a standstill, against the policy's wish, before looking for a way out
 _LOOK_RATE, _LOOK_TIME = math.radians(30), 0.8  # rad/s, s
 
 
@@ -53,6 +57,7 @@ def brake(
     fence: Bounds,
     period: float,
     command: tuple[float, float],
+    policy_turn: float,
 ) -> tuple[float, float, int]:
     """Take in a frame, and return the speed and yaw rate that are safe, with what limited them."""
     speed, yaw_rate = command
@@ -80,12 +85,36 @@ def brake(
     if allowed >= speed:
         allowed, reason = speed, CLEAR
 
-    # Only a look can clear unseen space, and no policy knows what the brake has not seen.
-    if reason == UNSEEN and allowed < _DRIFTING and moving < _DRIFTING and motion.t >= state["look_until"]:
-        state["look"], state["look_until"] = side, motion.t + _LOOK_TIME
+    stalled = reason != CLEAR and max(allowed, moving) < _DRIFTING
+    if not stalled:
+        state["flowing"] = motion.t
+    elif motion.t >= state["look_until"] and (reason == UNSEEN or motion.t > state["flowing"] + _STALL):
+        # Only a look can clear unseen space, and no policy knows what the brake has not seen.
+        state["look"] = (
+            side if reason == UNSEEN else _way_out(config, state, x, y, motion, fence, policy_turn)
+        )
+        state["look_until"] = motion.t + _LOOK_TIME
     if motion.t < state["look_until"] and state["look"] != 0 and speed > 0:
-        return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), UNSEEN
+        return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), LOOKING
     return allowed, yaw_rate, reason
+
+
+@kernel
+def _way_out(
+    config: Config, state: Record, x: Array, y: Array, motion: Motion, fence: Bounds, policy_turn: float
+) -> float:
+    """Which way to turn, or 0. At a standstill, the APF can cancel the turn that would free the vehicle."""
+    if abs(policy_turn) > _LOOK_RATE / 2:
+        return math.copysign(1.0, policy_turn)
+    for side in (1.0, -1.0):
+        if (
+            _clear_run(config, state, x, y, motion, fence, motion.yaw + side * _LOOK_RATE * _LOOK_TIME, 1.0)[
+                1
+            ]
+            == CLEAR
+        ):
+            return side
+    return 0.0
 
 
 @kernel

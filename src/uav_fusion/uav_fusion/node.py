@@ -110,7 +110,14 @@ class FusionNode(StackNode):
                 config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), self._speed, dt
             )
         speed, yaw_rate, reason = brake(
-            config, self._brake, frame.scan, motion, config.mission.fence(), self._vigil.frame_period, wanted
+            config,
+            self._brake,
+            frame.scan,
+            motion,
+            config.mission.fence(),
+            self._vigil.frame_period,
+            wanted,
+            self._inputs[POLICY][1][1],
         )
         self._answered = stamp
         if fault or self._latched:

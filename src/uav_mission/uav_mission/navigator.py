@@ -100,6 +100,7 @@ def _place_map(config: Config, guide: Record, grid: Grid, motion: Motion) -> Non
     else:
         return
     guide["mapping"], guide["route"]["count"], guide["route"]["next_plan"] = True, 0, -math.inf
+    guide["route"]["trail_count"] = 0
 
 
 @kernel

@@ -22,6 +22,7 @@ _ROW_STEPS = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 _COLUMN_STEPS = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 _INDEX_BITS = 22  # enough for the largest map; the rest of a heap entry is its priority
 _NO_PARENT = 8
+TRAPPED, _POCKET = -2, 40  # the result of a search that could reach no more than this many cells
 
 
 class Workspace(NamedTuple):
@@ -108,7 +109,7 @@ def explore(
     goal: Point,
     reach: float,
 ) -> int:
-    """Search from `start` to within `reach` of `goal`; return the last cell's flat index, or -1 if no route.
+    """Search from `start` to within `reach` of `goal`; return the last cell's flat index, or below 0 if no route.
 
     A goal beyond the window is reached at the window's edge. A negative `reach` has no goal, and
     finds the cost of every cell up to `-reach`.
@@ -123,13 +124,14 @@ def explore(
     first = min(max(int(start[1]), 0), side - 1) * side + min(max(int(start[0]), 0), side - 1)
     visit[first], cost[first], parent[first], heap[0] = opened, 0.0, _NO_PARENT, 0
     _push(heap, 0.0, first)
+    closed = 0
     while heap[0] > 0:
         cell = _pop(heap)
         if visit[cell] > opened:
             continue
         if cost[cell] > -reach > 0:
             break
-        visit[cell] = opened + 1
+        visit[cell], closed = opened + 1, closed + 1
         row, column = cell // side, cell % side
         at_edge = min(row, column) == 0 or max(row, column) == side - 1
         if (beyond and at_edge) or length(column + 0.5 - goal[0], row + 0.5 - goal[1]) <= reach:
@@ -150,7 +152,7 @@ def explore(
                 visit[r * side + c], cost[r * side + c], parent[r * side + c] = opened, total, step
                 across, along = abs(c + 0.5 - goal[0]), abs(r + 0.5 - goal[1])
                 _push(heap, total + greed * (max(across, along) + 0.4142 * min(across, along)), r * side + c)
-    return -1
+    return -1 if closed > _POCKET else TRAPPED
 
 
 @kernel

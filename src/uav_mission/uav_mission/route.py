@@ -10,12 +10,13 @@ from uav_core.config import Config
 from uav_core.geometry import clip, length
 from uav_core.kernel import Array, Bounds, Motion, Record, kernel
 from uav_mission.grid import LETHAL, Grid, press
-from uav_mission.planner import BLOCKED, Point, Workspace, explore, line_cost, taut_route
+from uav_mission.planner import BLOCKED, TRAPPED, Point, Workspace, explore, line_cost, taut_route
 
 _SOONEST, _LATEST, _RETRY = 0.25, 3.0, 0.95  # s between plans: at least, at most, and while there is no route
 _DEARER = 1.5  # m of added cost at which the route is planned again
 _ASTRAY = 2.0  # m off the route at which it is
 _SHORTEST_LOOKAHEAD = 2.5  # m
+_TRAIL = 1024  # cells
 _STUCK_TIME, _STUCK_RADIUS = 6.0, 1.0  # s spent within this many metres
 
 ROUTE = np.dtype(
@@ -25,6 +26,8 @@ ROUTE = np.dtype(
         ("leg", "i8"),  # the one being flown
         ("cost", "f8"),  # when it was planned
         ("next_plan", "f8"),  # s: no sooner than this
+        ("trail", "i4", (_TRAIL, 2)),  # the last cells flown through, as a ring of rows and columns
+        ("trail_count", "i8"),
         ("rest", "f8", 3),  # where the vehicle has been since when: x, y, t
     ]
 )
@@ -49,6 +52,7 @@ def follow(
 ) -> Point:
     """Plan again if need be, and return the waypoint; `here` if there is no route."""
     resolution, spared = config.mission.map_resolution, spared_cells(config)
+    _note_trail(route, here)
     stale = route["count"] == 0 or motion.t > route["next_plan"] + _LATEST
     if not stale:
         nearest = _advance(route, here)
@@ -62,6 +66,7 @@ def follow(
         eagerness = 0.4 + 0.6 * min(length(motion.vx, motion.vy) / config.limits.max_speed, 1.0)
         heading = (eagerness * math.cos(motion.yaw), eagerness * math.sin(motion.yaw))
         reach = max(config.mission.goal_radius - 0.4, 0.71 * resolution) / resolution
+        _open_trail(route, grid)
         _plan(route, grid.penalty, work, fence, here, heading, spared, goal, reach)
         route["next_plan"] = motion.t + (_SOONEST if route["count"] else _RETRY)
     return _waypoint(config, route, grid.penalty, here, spared) if route["count"] else here
@@ -84,12 +89,32 @@ def _plan(
     count = 1
     if line_cost(penalty, here, goal, spared) > length(goal[0] - here[0], goal[1] - here[1]) + 0.5:
         last = explore(work, penalty, fence, here, heading, spared, goal, reach)
+        if last == TRAPPED:  # in a corner, the cells' coarseness can put the vehicle deep in the lethal zone
+            spared *= 2
+            last = explore(work, penalty, fence, here, heading, spared, goal, reach)
         count = taut_route(work, penalty, last, here, spared, corners) if last >= 0 else 0
     if count > 0 and (count == 1 or line_cost(penalty, _corner(route, count - 1), goal, 0.0) < BLOCKED):
         corners[count, 0], corners[count, 1] = goal
         count += 1
     route["count"], route["leg"] = count, 0
     route["cost"] = _cost(route, penalty, spared)
+
+
+@kernel
+def _note_trail(route: Record, here: Point) -> None:
+    trail, count, row, column = route["trail"], route["trail_count"], int(here[1]), int(here[0])
+    if count == 0 or trail[(count - 1) % _TRAIL, 0] != row or trail[(count - 1) % _TRAIL, 1] != column:
+        trail[count % _TRAIL, 0], trail[count % _TRAIL, 1], route["trail_count"] = row, column, count + 1
+
+
+@kernel
+def _open_trail(route: Record, grid: Grid) -> None:
+    """The way in is a way out, even through a gap that the cells are too coarse to show."""
+    side = len(grid.penalty)
+    for index in range(min(route["trail_count"], _TRAIL)):
+        row, column = route["trail"][index, 0], route["trail"][index, 1]
+        if 0 <= row < side and 0 <= column < side and grid.evidence[row, column] == 0:
+            grid.penalty[row, column] = min(grid.penalty[row, column], LETHAL - 1)
 
 
 @kernel

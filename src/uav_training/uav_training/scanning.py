@@ -59,11 +59,19 @@ def apply_brakes(configs: Array, grids: Array, flights: Array, brakes: Array, sc
         if not under_way(flight) or flight["lost"] > 0:
             continue
         if flight["steps"] == 0:
-            state["points"]["count"], state["views"]["count"], state["look_until"] = 0, 0, 0.0
+            state["points"]["count"] = state["views"]["count"] = 0
+            state["look_until"] = state["flowing"] = 0.0
         fused, fence = flight["commands"][2], fence_of(grids[flight["task"]["world"]], flight)
         wanted = (fused[0], fused[1])
         fused[0], fused[1], _ = brake(
-            configs[0], state, scans[index], odometry(flight), fence, FRAME_PERIOD, wanted
+            configs[0],
+            state,
+            scans[index],
+            odometry(flight),
+            fence,
+            FRAME_PERIOD,
+            wanted,
+            flight["commands"][0, 1],
         )
 
 

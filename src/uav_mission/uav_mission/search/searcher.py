@@ -31,7 +31,7 @@ from uav_mission.search.sweep import Scratch, choose, make_scratch, map_penalty
 
 OVER, SWEEPING, CHECKING, APPROACHING, RETURNING = range(5)
 PHASES = ("over", "sweeping", "checking a detection", "flying to the target", "returning to the start")
-_RETHINK, _SOONEST = 2.0, 0.45  # s between choices of where to look: at most, and at least
+_RETHINK, _SOONEST = 3.0, 1.2  # s between choices of where to look: at most, and at least
 _GIVE_UP = 20.0  # s for which an aim may come no nearer
 
 SEARCH = np.dtype(

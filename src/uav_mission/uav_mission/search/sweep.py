@@ -19,8 +19,8 @@ _HORIZON = 60.0  # m of route within which places are compared, while any is uns
 _FAR, _RICH = 200.0, 0.1  # m: the horizon when nothing nearer yields this share of what open ground would
 _DOUBT = 10.0  # frames of being hidden that halve a cell's worth: it is probably inside a building
 _LATTICE = 3  # cells between the places that are compared
-_SET_OUT, _TURN = 12.0, 3.0  # m of route that any choice costs, and that a radian of turn does
-_RING, _RING_WEIGHT = 3.0, 1.2  # m beyond the swath in which unseen ground counts against a route
+_SET_OUT, _TURN = 25.0, 3.0  # m of route that any choice costs, and that a radian of turn does
+_RING, _RING_WEIGHT = 3.0, 0.7  # m beyond the swath in which unseen ground counts against a route
 _LOYALTY = 1.15  # how much better than the present aim another must be
 _EN_ROUTE = 0.02  # the worth of other ground, while the last known position's is not all seen
 
@@ -203,7 +203,7 @@ def _rate(
 ) -> float:
     """The ground that the route to a cell uncovers, over what the route costs."""
     side, size = len(coverage.cells), coverage.size
-    half, ring = max(int(reach / size) - 1, 1), int(_RING / size) + 1
+    half, ring = max(int(reach / size), 1), int(_RING / size) + 1
     gain, cell, early = 1.0, end, end
     while cell >= 0:
         swath = _round(scratch.sums, box, cell // side, cell % side, half)

@@ -41,8 +41,8 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    # The paper's DQN settings, and SB3's defaults where it gives none, on a thirtieth of its steps.
-    "published": Recipe(600_000, 1, 0.25, 0.0, 1.0, {"batch_size": 32, "train_freq": 4, "target_update_interval": 10_000}),
+    # The paper's DQN settings, and SB3's defaults where it gives none, on a fiftieth of its steps.
+    "published": Recipe(400_000, 1, 0.25, 0.0, 1.0, {"batch_size": 32, "train_freq": 4, "target_update_interval": 10_000}),
     "tuned": Recipe(
         9_000_000, 128, 0.1, 0.8, 0.05,
         {"batch_size": 256, "train_freq": 1, "target_update_interval": 25_000, "learning_rate": 1e-3, "gamma": 0.95, "n_steps": 3, "learning_starts": 10_000},
@@ -82,7 +82,12 @@ class _CurriculumEnv(BatchEnv):
                 self.levels[index], outcomes[index] == REACHED, self.steps * self._pace
             )
             self._restart(index)
-        return self.inputs(arena) if outcomes.any() else inputs, arena.rewards.astype(np.float32), outcomes > 0, infos
+        return (
+            self.inputs(arena) if outcomes.any() else inputs,
+            arena.rewards.astype(np.float32),
+            outcomes > 0,
+            infos,
+        )
 
 
 class _Explorer(DQN):
@@ -162,9 +167,7 @@ def _train(folder: Path, task: str, name: str, recipe: Recipe, seed: int) -> Age
         model.learn(recipe.steps // _ROUNDS, reset_num_timesteps=False, log_interval=None)
         tests = (False, True)[: 1 + (recipe.movers > 0)]
         score = sum(
-            light_success(
-                agent, task, min(recipe.steps // 2000 + 6, 600), (seed, VALIDATION), moving
-            )
+            light_success(agent, task, min(recipe.steps // 2000 + 6, 600), (seed, VALIDATION), moving)
             for moving in tests
         )
         if score >= best[0]:

@@ -1,0 +1,55 @@
+"""Missions through the ROS nodes with rendered depth, beside the same missions in the fast simulator."""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+
+def evaluate(world, episodes, *where):
+    began = time.perf_counter()
+    command = [
+        sys.executable,
+        "-m",
+        "uav_bringup",
+        "eval",
+        f"--world={world}",
+        f"--episodes={episodes}",
+        "--json",
+        *where,
+    ]
+    return json.loads(
+        subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    ), time.perf_counter() - began
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", help="a folder of further world files")
+    parser.add_argument("--episodes", type=int, default=20)
+    args = parser.parse_args()
+    print(
+        "| World | Missions | Success, fast | Success, graph | Mean time, fast (s) | Mean time, graph (s) | Times real time |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for world in [
+        "paper",
+        "forest",
+        *(sorted(Path(args.worlds).glob("*.yaml")) if args.worlds else ("city", "traps", "movers")),
+    ]:
+        (fast, _), (real, seconds) = evaluate(world, args.episodes), evaluate(world, args.episodes, "--ros")
+        figures = (f"{run[key]:.2f}" for key in ("success_rate", "mean_time") for run in (fast, real))
+        print(
+            f"| {Path(world).name} | {args.episodes}",
+            *figures,
+            f"{args.episodes * real['mean_time'] / seconds:.1f} |",
+            sep=" | ",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
