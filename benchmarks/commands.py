@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from table import head, row
+
 UAVNAV = [sys.executable, "-m", "uav_bringup"]
 
 
@@ -27,9 +29,7 @@ def seconds(*arguments, until=""):
 def forest_file(folder, trees):
     """200 trunks a hectare."""
     half, path = (trees * 50) ** 0.5 / 2, Path(folder, f"{trees}.yaml")
-    places = [
-        (x, y) for x, y in np.random.default_rng(0).uniform(-half, half, (trees, 2)) if x * x + y * y > 9
-    ]
+    places = [(x, y) for x, y in np.random.default_rng(0).uniform(-half, half, (trees, 2)) if x * x + y * y > 9]
     rows = "".join(f"  - {{shape: cylinder, at: [{x:.2f}, {y:.2f}], radius: 0.2}}\n" for x, y in places)
     path.write_text(f"bounds: {[-half, -half, half, half]}\nobstacles:\n{rows}")
     return path
@@ -50,14 +50,12 @@ def main():
             "`eval --task search --episodes 4`, 5 ha": lambda: seconds(
                 "eval", "--task", "search", "--episodes", 4, "--world", small
             ),
-            "the same on 50 ha": lambda: seconds(
-                "eval", "--task", "search", "--episodes", 4, "--world", large
-            ),
+            "the same on 50 ha": lambda: seconds("eval", "--task", "search", "--episodes", 4, "--world", large),
             "`animate`": lambda: seconds("animate", "--out", Path(folder, "a.gif")),
         }
-        print("| Command | Seconds |\n|---|---|")
+        head("Command", "Seconds")
         for name, measure in rows.items():
-            print(f"| {name} | {measure():.2f} |", flush=True)
+            row(name, f"{measure():.2f}")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 import uav_training  # noqa: F401
+from table import head, row
 from uav_sim.catalogue import load_world
 from uav_sim.shapes import cylinder
 from uav_sim.world import make_world
@@ -88,9 +89,7 @@ def ir_sim():
 
 def forest(trees):
     places = np.random.default_rng(1).uniform(-60, 60, (trees, 2))
-    return make_world(
-        "forest", (-60, -60, 60, 60), [cylinder(x, y, 0.15) for x, y in places if x * x + y * y > 9]
-    )
+    return make_world("forest", (-60, -60, 60, 60), [cylinder(x, y, 0.15) for x, y in places if x * x + y * y > 9])
 
 
 def main():
@@ -106,14 +105,12 @@ def main():
         "1,024 vehicles, `paper`, with the brake": lambda: vectorised(
             1024, world="paper", settings={"train.brake": True}
         ),
-        "256 vehicles, `paper`, with brake, map and `pilot`": lambda: vectorised(
-            256, world="paper", settings=full
-        ),
+        "256 vehicles, `paper`, with brake, map and `pilot`": lambda: vectorised(256, world="paper", settings=full),
     }
-    print("| Environment | Steps/s | Times ir-sim |\n|---|---|---|")
+    head("Environment", "Steps/s", "Times ir-sim")
     for name, measure in rows.items():
         steps = measure()
-        print(f"| {name} | {steps:,.0f} | {steps / peer:,.0f} |", flush=True)
+        row(name, f"{steps:,.0f}", f"{steps / peer:,.0f}")
 
 
 if __name__ == "__main__":

@@ -28,8 +28,7 @@ def main():
         print(text)
         PAGE.write_text(
             BLOCK.sub(
-                lambda block, m=marker, t=text: block[1] + t + block[3] if block[2] == m else block[0],
-                PAGE.read_text(),
+                lambda block, m=marker, t=text: block[1] + t + block[3] if block[2] == m else block[0], PAGE.read_text()
             )
         )
 

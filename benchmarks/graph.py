@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from table import head, row
+
 
 def evaluate(world, episodes, *where):
     began = time.perf_counter()
@@ -20,9 +22,7 @@ def evaluate(world, episodes, *where):
         "--json",
         *where,
     ]
-    return json.loads(
-        subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    ), time.perf_counter() - began
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout), time.perf_counter() - began
 
 
 def main():
@@ -30,10 +30,14 @@ def main():
     parser.add_argument("--worlds", help="a folder of further world files")
     parser.add_argument("--episodes", type=int, default=20)
     args = parser.parse_args()
-    print(
-        "| World | Missions | Success, fast | Success, graph | Mean time, fast (s) | Mean time, graph (s) | Times real time |\n"
-        + "|---" * 7
-        + "|"
+    head(
+        "World",
+        "Missions",
+        "Success, fast",
+        "Success, graph",
+        "Mean time, fast (s)",
+        "Mean time, graph (s)",
+        "Times real time",
     )
     for world in [
         "paper",
@@ -42,13 +46,7 @@ def main():
     ]:
         (fast, _), (real, seconds) = evaluate(world, args.episodes), evaluate(world, args.episodes, "--ros")
         figures = (f"{run[key]:.2f}" for key in ("success_rate", "mean_time") for run in (fast, real))
-        print(
-            f"| {Path(world).name} | {args.episodes}",
-            *figures,
-            f"{args.episodes * real['mean_time'] / seconds:.1f} |",
-            sep=" | ",
-            flush=True,
-        )
+        row(Path(world).name, args.episodes, *figures, f"{args.episodes * real['mean_time'] / seconds:.1f}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image
 
 from perception import sized
+from table import head, row
 from uav_bringup import graph
 from uav_bringup.monitor import monitoring
 from uav_bringup.stack import Stack
@@ -39,9 +40,7 @@ CASES = (
 
 def frames_of(config, world, stereo):
     """One flight there and back again, for ever, as states and their image messages."""
-    trace = evaluate(config, evaluation_course(config, world, 1, 0), load_policy(config), trace=True).trace[
-        :120
-    ]
+    trace = evaluate(config, evaluation_course(config, world, 1, 0), load_policy(config), trace=True).trace[:120]
     frames = []
     for _, t, x, y, yaw, speed, _ in trace.tolist():
         state = State(
@@ -80,19 +79,14 @@ def measure(name, width, height, stereo, count, period):
             for kind, topic in ((CameraInfo, topics.camera_info), (Image, topics.image))
         )
         node.create_subscription(
-            TwistStamped,
-            topics.COMMAND,
-            lambda m: answers.update({readers.stamp_of(m): time.perf_counter()}),
-            RELIABLE,
+            TwistStamped, topics.COMMAND, lambda m: answers.update({readers.stamp_of(m): time.perf_counter()}), RELIABLE
         )
         while len(monitor.statuses) < 5:
             monitor.spin()
         for index in range(-20, count):
             (state, images), stamp = frames[index % len(frames)], (1000 + index) * 10**8
             odometry.publish(
-                messages.odometry_message(
-                    State(stamp, state.position, state.rotation, state.velocity, state.spin)
-                )
+                messages.odometry_message(State(stamp, state.position, state.rotation, state.velocity, state.spin))
             )
             for publisher, image, camera in zip(infos, images, cameras.items()):
                 publisher.publish(messages.camera_info_message(stamp, *camera))
@@ -105,9 +99,7 @@ def measure(name, width, height, stereo, count, period):
             if index >= 0:
                 times.append(1e3 * (answers.pop(stamp, np.inf) - began))
             if index in (count // 10, count - 1):
-                memory.append(
-                    {n: psutil.Process(p.pid).memory_info().rss / 1e6 for n, p in stack.processes.items()}
-                )
+                memory.append({n: psutil.Process(p.pid).memory_info().rss / 1e6 for n, p in stack.processes.items()})
     return np.array(times), *memory
 
 
@@ -120,23 +112,28 @@ def main():
     args = parser.parse_args()
     if args.endurance:
         times, early, late = measure("movers", 128, 72, False, 18_000, 0.005)
-        print(
-            f"Median latency: {np.median(times[:1800]):.1f} ms in the first 3 minutes, {np.median(times[-1800:]):.1f} ms in the last."
-        )
-        print(
-            "MB after 3 and 30 minutes: "
-            + ", ".join(f"{name} {early[name]:.0f}, {late[name]:.0f}" for name in late)
-        )
+        first, last = np.median(times[:1800]), np.median(times[-1800:])
+        print(f"Median latency: {first:.1f} ms in the first 3 minutes, and {last:.1f} ms in the last.")
+        print("MB after 3 and 30 minutes: " + ", ".join(f"{name} {early[name]:.0f}, {late[name]:.0f}" for name in late))
         return
-    print(
-        "| Three images of | World | Median (ms) | 99th percentile (ms) | Largest node on the path (MB) | Mission node (MB) |\n|---|---|---|---|---|---|"
+    head(
+        "Three images of",
+        "World",
+        "Median (ms)",
+        "99th percentile (ms)",
+        "Largest node on the path (MB)",
+        "Mission node (MB)",
     )
     for name, width, height, stereo in CASES:
         times, _, memory = measure(name, width, height, stereo, args.frames, 0.1)
         kind, mission = "16UC1, despeckled" if stereo else "32FC1", memory.pop(topics.MISSION)
-        print(
-            f"| {width}x{height} {kind} | {name} | {np.median(times):.1f} | {np.quantile(times, 0.99):.1f} | {max(memory.values()):.0f} | {mission:.0f} |",
-            flush=True,
+        row(
+            f"{width}x{height} {kind}",
+            name,
+            f"{np.median(times):.1f}",
+            f"{np.quantile(times, 0.99):.1f}",
+            f"{max(memory.values()):.0f}",
+            f"{mission:.0f}",
         )
 
 

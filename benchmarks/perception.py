@@ -4,6 +4,7 @@ import timeit
 
 import numpy as np
 
+from table import head, row
 from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
 from uav_core.scan import BINS, bins_of
@@ -44,9 +45,7 @@ def unit_rays(lens):
 def point_cloud_scan(views, rays):
     scan = np.full(BINS, np.inf)
     for (lens, depth, state), unit in zip(views, rays):
-        points = (unit * depth.reshape(-1, 1)) @ (
-            state.rotation @ lens.rotation
-        ).T + state.rotation @ lens.position
+        points = (unit * depth.reshape(-1, 1)) @ (state.rotation @ lens.rotation).T + state.rotation @ lens.position
         ranges = np.hypot(points[:, 0], points[:, 1])
         kept = (np.abs(points[:, 2]) <= 1) & (ranges <= 20)
         np.minimum.at(scan, bins_of(np.arctan2(points[kept, 1], points[kept, 0])), ranges[kept])
@@ -58,14 +57,14 @@ def milliseconds(function, *arguments):
 
 
 def main():
-    print("| Three images of | World | Ours (ms) | Point cloud (ms) | Ratio |\n|---|---|---|---|---|")
+    head("Three images of", "World", "Ours (ms)", "Point cloud (ms)", "Ratio")
     for width, height in ((128, 72), (400, 225), (640, 480)):
         for world, x, y in (("paper", 0, 3), ("forest", 5, 5)):
             config = sized(width, height)
             views = views_in(config, world, x, y)
             ours = milliseconds(level_scan, config, views, views[0].state)
             usual = milliseconds(point_cloud_scan, views, [unit_rays(view.lens) for view in views])
-            print(f"| {width}x{height} | {world} | {ours:.2f} | {usual:.2f} | {usual / ours:.1f} |")
+            row(f"{width}x{height}", world, f"{ours:.2f}", f"{usual:.2f}", f"{usual / ours:.1f}")
 
 
 if __name__ == "__main__":

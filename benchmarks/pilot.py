@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from table import head, row
 from uav_core.config import make_config
 from uav_core.jit import compiled
 from uav_core.kernel import NO_BOUNDS
@@ -17,7 +18,7 @@ from uav_sim.catalogue import load_world
 from uav_sim.missions import missions_for
 from uav_sim.scene import build_scene, clearances
 from uav_sim.shapes import grazes
-from uav_training.course import make_course, repeatable
+from uav_training.course import evaluation_course, make_course, repeatable
 from uav_training.evaluation import evaluate
 
 WORSE = {"sim.depth_noise": 0.02, "sim.frame_loss": 0.05, "sim.latency": 0.15, "sim.odometry_drift": 0.005}
@@ -58,20 +59,14 @@ def courses(folder):
     config = make_config()
     for name, count in (("paper", 400), ("forest", 100), ("city", 100), ("traps", 50), ("movers", 500)):
         worlds = [load_world(name, seed) for seed in range(1 if name == "paper" else 4)]
-        yield (
-            f"`{name}`",
-            worlds,
-            [with_shortest(world, missions_for(world, config, count, 0)) for world in worlds],
-        )
+        yield (f"`{name}`", worlds, [with_shortest(world, missions_for(world, config, count, 0)) for world in worlds])
     for path in sorted(Path(folder).glob("*.yaml")) if folder else ():
         yield path.name, [world := load_world(path)], [world.missions]
 
 
 def fly(worlds, missions, settings):
     config = make_config(settings)
-    return evaluate(
-        config, repeatable(make_course(config, worlds, missions), 0), load_policy(config), trace=True
-    )
+    return evaluate(config, repeatable(make_course(config, worlds, missions), 0), load_policy(config), trace=True)
 
 
 def static_hits(flown):
@@ -80,9 +75,7 @@ def static_hits(flown):
     for episode in np.flatnonzero(flown.episodes["outcome"] == COLLISION):
         before, last = flown.trace[flown.trace["episode"] == episode][["t", "x", "y"]][-2:].tolist()
         obstacles = flown.course.worlds[flown.course.tasks["world"][episode]].obstacles
-        count += any(
-            grazes(item, before, last, 5.0, 0.5) for item in obstacles[obstacles["patrol_rate"] == 0]
-        )
+        count += any(grazes(item, before, last, 5.0, 0.5) for item in obstacles[obstacles["patrol_rate"] == 0])
     return count
 
 
@@ -94,34 +87,33 @@ def interval(count, total):
 
 
 def worlds_table(suite):
-    print(
-        "| World | Missions | Success | Collisions | Time | Seconds | Worse, slower | Worse, quicker | Static hits when worse |\n"
-        + "|---" * 9
-        + "|"
+    head(
+        "World",
+        "Missions",
+        "Success",
+        "Collisions",
+        "Time",
+        "Seconds",
+        "Worse, slower",
+        "Worse, quicker",
+        "Static hits when worse",
     )
     for name, worlds, missions in suite:
         began, summary = time.perf_counter(), fly(worlds, missions, {}).summary()
-        row = f"| {name} | {summary['episodes']} | {summary['success_rate']:.3f} | {summary['collision_rate']:.3f} | {summary['time_ratio']:.2f} | {time.perf_counter() - began:.0f}"
+        seconds = time.perf_counter() - began
         worse = [fly(worlds, missions, WORSE | {"sim.response": response}) for response in (0.7, 1.3)]
-        print(
-            row,
-            *(f"{flown.summary()['success_rate']:.3f}" for flown in worse),
-            f"{sum(map(static_hits, worse))} |",
-            sep=" | ",
-            flush=True,
-        )
+        figures = [f"{summary[key]:.3f}" for key in ("success_rate", "collision_rate", "time_ratio")]
+        successes = [f"{flown.summary()['success_rate']:.3f}" for flown in worse]
+        row(name, summary["episodes"], *figures, f"{seconds:.0f}", *successes, sum(map(static_hits, worse)))
     for radius in (0.5, 2.0):
         config, world = make_config({"vehicle.radius": radius}), load_world("paper")
-        summary = fly([world], [missions_for(world, config, 10_000, 0)], {"vehicle.radius": radius}).summary()
-        print(
-            f"| `paper`, radius {radius} m | 10000 | {summary['success_rate']:.4f} | {summary['collision_rate']:.4f} |"
-            + " |" * 5,
-            flush=True,
-        )
+        summary = evaluate(config, evaluation_course(config, world, 10_000, 0), load_policy(config)).summary()
+        figures = [f"{summary[key]:.4f}" for key in ("success_rate", "collision_rate")]
+        row(f"`paper`, radius {radius} m", 10_000, *figures, *[""] * 5)
 
 
 def ablation_table(suite):
-    print("| Pilot | Failures | Success | Collisions | Time |\n|---|---|---|---|---|")
+    head("Pilot", "Failures", "Success", "Collisions", "Time")
     for name, settings in ABLATIONS.items():
         flights = [fly(worlds, missions, settings) for _, worlds, missions in suite]
         episodes = np.concatenate([flown.episodes for flown in flights])
@@ -130,13 +122,7 @@ def ablation_table(suite):
         ratios = (episodes["steps"] * 0.35 / shortest)[reached]
         shares = [interval(np.sum(episodes["outcome"] == outcome), total) for outcome in (REACHED, COLLISION)]
         spread = 1.96 * ratios.std() / len(ratios) ** 0.5
-        print(
-            f"| {name} | {total - reached.sum()} of {total}",
-            *shares,
-            f"{ratios.mean():.3f} ± {spread:.3f} |",
-            sep=" | ",
-            flush=True,
-        )
+        row(name, f"{total - reached.sum()} of {total}", *shares, f"{ratios.mean():.3f} ± {spread:.3f}")
 
 
 def main():

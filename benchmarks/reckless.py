@@ -4,6 +4,7 @@ import argparse
 
 import numpy as np
 
+from table import head, row
 from uav_core.config import Config, load_config
 from uav_core.outcome import COLLISION, OUT_OF_BOUNDS
 from uav_rl_policy.action import action_scale
@@ -36,9 +37,7 @@ def crashes(config: Config, act, flights: int, worlds: str = STATIC_WORLDS):
     """Collisions, exits from the bounds, and flights flown."""
     config = config.changed({"mission.use_map": False, "mission.time_limit": 30, "policy.approach_speed": 10})
     course = repeatable(training_course(config, worlds, 0, EVALUATION, flights), 0)
-    outcomes = evaluate(config, course, Policy("sectors", action_scale(config), act), threads=1).episodes[
-        "outcome"
-    ]
+    outcomes = evaluate(config, course, Policy("sectors", action_scale(config), act), threads=1).episodes["outcome"]
     return int((outcomes == COLLISION).sum()), int((outcomes == OUT_OF_BOUNDS).sum()), len(outcomes)
 
 
@@ -47,7 +46,7 @@ def main():
     parser.add_argument("--flights", type=int, default=10_000)
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
-    print("| Pilot | APF | Flights | Collisions | Out of bounds |\n|---|---|---|---|---|")
+    head("Pilot", "APF", "Flights", "Collisions", "Out of bounds")
     for apf in (True, False):
         config = load_config(None, args.set, {"apf.enabled": apf})
         for name, act in (
@@ -56,7 +55,7 @@ def main():
             ("Random, held 1.5 s", AtRandom(15)),
         ):
             hits, exits, flights = crashes(config, act, args.flights)
-            print(f"| {name} | {'on' if apf else 'off'} | {flights} | {hits} | {exits} |", flush=True)
+            row(name, "on" if apf else "off", flights, hits, exits)
 
 
 if __name__ == "__main__":

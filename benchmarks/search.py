@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+from table import head, row
 from uav_core.config import make_config
 from uav_rl_policy.policy import load_policy
 from uav_sim.catalogue import load_world
@@ -22,7 +23,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", help="a folder of further world files")
     folder = parser.parse_args().worlds
-    print("| World | Search | Found | Collisions | Mean time (s) |\n|---|---|---|---|---|")
+    head("World", "Search", "Found", "Collisions", "Mean time (s)")
     for world in map(load_world, ["paper", *(sorted(Path(folder).glob("*.yaml")) if folder else ())]):
         for name, (pattern, radius) in RUNS.items():
             config = make_config({"search.pattern": pattern})
@@ -30,9 +31,12 @@ def main():
             summary = evaluate(
                 config, course, load_policy(config), make_fleet=partial(SearchFleet, hint_radius=radius)
             ).summary()
-            print(
-                f"| {world.name} | {name} | {summary['success_rate']:.3f} | {summary['collision_rate']:.3f} | {summary['mean_time']:.0f} |",
-                flush=True,
+            row(
+                world.name,
+                name,
+                f"{summary['success_rate']:.3f}",
+                f"{summary['collision_rate']:.3f}",
+                f"{summary['mean_time']:.0f}",
             )
 
 

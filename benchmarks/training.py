@@ -14,6 +14,7 @@ from pathlib import Path
 
 import gymnasium
 
+from table import head, row
 from uav_core.config import Config
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy, load_policy
@@ -53,13 +54,11 @@ def ours(seed):
             time.perf_counter() - began,
             list(csv.DictReader(Path(folder, "progress.csv").read_text().splitlines())),
         )
-        passed = [
-            float(row["seconds"]) for row in rows if float(row["validation/success_rate"] or 0) >= WANTED
-        ]
+        passed = [float(line["seconds"]) for line in rows if float(line["validation/success_rate"] or 0) >= WANTED]
         outside = whole - float(rows[-1]["seconds"])  # start-up and writing the files count in full
         final = success(load_policy(CONFIG.changed({"policy.name": f"{folder}/policy.onnx"})), 1000)
     first = f"{passed[0] + outside:.0f}" if passed else "never"
-    return f"| `uavnav train --seed {seed}` | {first} | {whole:.0f} s in all, success {final:.3f}, {memory:.0f} MB |"
+    row(f"`uavnav train --seed {seed}`", first, f"{whole:.0f} s in all, success {final:.3f}, {memory:.0f} MB")
 
 
 def peer(name, patience):
@@ -70,13 +69,9 @@ def peer(name, patience):
         from flax.linen import tanh
         from sbx import SAC
     env = gymnasium.make("uavnav/TargetSearch-v0", world="paper")
-    model = SAC(
-        "MlpPolicy", env, seed=0, policy_kwargs={"net_arch": [64, 32, 16], "activation_fn": tanh}, **PAPER
-    )
+    model = SAC("MlpPolicy", env, seed=0, policy_kwargs={"net_arch": [64, 32, 16], "activation_fn": tanh}, **PAPER)
     policy = Policy(
-        "sectors",
-        action_scale(CONFIG),
-        lambda observations: model.predict(observations, deterministic=True)[0],
+        "sectors", action_scale(CONFIG), lambda observations: model.predict(observations, deterministic=True)[0]
     )
     spent = best = 0.0
     while spent < patience and best < WANTED:
@@ -85,7 +80,7 @@ def peer(name, patience):
         spent += time.perf_counter() - began  # its evaluations are not held against it
         best = max(best, success(policy, 300))
     seconds = f"{spent:.0f}" if best >= WANTED else f"stopped at {spent:.0f}"
-    return f"| {name}'s SAC | {seconds} | {model.num_timesteps:,} steps, best success {best:.3f} |"
+    row(f"{name}'s SAC", seconds, f"{model.num_timesteps:,} steps, best success {best:.3f}")
 
 
 def main():
@@ -93,10 +88,12 @@ def main():
     parser.add_argument("--only", nargs="+", default=["ours", "SB3", "SBX"])
     parser.add_argument("--patience", type=float, default=900, help="seconds after which a peer is stopped")
     args = parser.parse_args()
-    print("| Run | Seconds to 0.95 | |\n|---|---|---|")
+    head("Run", "Seconds to 0.95", "")
+    for seed in range(5 * ("ours" in args.only)):
+        ours(seed)
     for name in args.only:
-        for row in map(ours, range(5)) if name == "ours" else [peer(name, args.patience)]:
-            print(row, flush=True)
+        if name != "ours":
+            peer(name, args.patience)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,7 @@ FAILURE = 150.0  # s that a failed flight counts as
 
 
 def cost(course, logarithms):
-    policy = Policy(
-        "pilot", classical.SCALE, partial(classical.act, weights=classical.Weights(*np.exp(logarithms)))
-    )
+    policy = Policy("pilot", classical.SCALE, partial(classical.act, weights=classical.Weights(*np.exp(logarithms))))
     episodes = evaluate(CONFIG, course, policy).episodes
     return np.where(episodes["outcome"] == REACHED, episodes["steps"] / 10, FAILURE).mean()
 
@@ -29,8 +27,7 @@ def main():
     rng, mean, spread = np.random.default_rng(0), np.log(classical.WEIGHTS), 0.5
     for generation in range(GENERATIONS):
         course = repeatable(
-            training_course(CONFIG, "crowd,crowd,crowd,movers,forest,city", generation, VALIDATION, MISSIONS),
-            0,
+            training_course(CONFIG, "crowd,crowd,crowd,movers,forest,city", generation, VALIDATION, MISSIONS), 0
         )
         candidates = np.vstack((mean, rng.normal(mean, spread, (POPULATION - 1, len(mean)))))
         costs = np.array([cost(course, candidate) for candidate in candidates])

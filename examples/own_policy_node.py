@@ -3,11 +3,13 @@
 uavnav fly --world empty --policy-node examples/own_policy_node.py
 """
 
+import contextlib
 import math
 
 import rclpy
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
+from rclpy.executors import ExternalShutdownException
 
 rclpy.init()
 node = rclpy.create_node("own_policy")
@@ -32,7 +34,5 @@ def steer(odometry):
 
 node.create_subscription(PoseStamped, "waypoint", take_waypoint, 10)
 node.create_subscription(Odometry, "odom", steer, 10)
-try:
+with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
     rclpy.spin(node)
-except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
-    pass

@@ -1,6 +1,7 @@
 """Fly against an AirSim server. `ros2 launch uav_bringup airsim.launch.py -s` lists the arguments."""
 
 from launch import LaunchDescription
+
 from uav_bringup.description import describe
 
 

@@ -1,6 +1,7 @@
-"""Fly a real vehicle through MAVROS. Read docs/hardware.md first. `ros2 launch uav_bringup hardware.launch.py -s` lists the arguments."""
+"""Fly a real vehicle through MAVROS. `ros2 launch uav_bringup hardware.launch.py -s` lists the arguments."""
 
 from launch import LaunchDescription
+
 from uav_bringup.description import describe
 
 

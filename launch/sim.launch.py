@@ -1,6 +1,7 @@
 """Fly against the built-in simulator. `ros2 launch uav_bringup sim.launch.py -s` lists the arguments."""
 
 from launch import LaunchDescription
+
 from uav_bringup.description import describe
 
 

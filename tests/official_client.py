@@ -12,12 +12,8 @@ client.enableApiControl(True)
 report = {"armed": client.armDisarm(True)}
 client.takeoffAsync().join()
 client.moveToZAsync(-5, 2).join()
-(image,) = client.simGetImages(
-    [airsim.ImageRequest("depth_center", airsim.ImageType.DepthPlanar, True, False)]
-)
-report["wall"] = float(
-    airsim.list_to_2d_float_array(image.image_data_float, image.width, image.height)[36, 64]
-)
+(image,) = client.simGetImages([airsim.ImageRequest("depth_center", airsim.ImageType.DepthPlanar, True, False)])
+report["wall"] = float(airsim.list_to_2d_float_array(image.image_data_float, image.width, image.height)[36, 64])
 client.simGetCollisionInfo()
 client.moveByVelocityAsync(3, 0, 0, 5).join()
 report["collided"] = client.simGetCollisionInfo().has_collided

@@ -24,9 +24,7 @@ ROSDEP_KEYS = {
 }
 FROM_PIP = {"numba", "onnxruntime", "gymnasium", "mcap", "rosbags"}  # requirements/ros-install.txt
 FROM_EXTRAS = {"torch", "stable_baselines3", "onnx", "tqdm", "distributed"}
-RUN_NOT_IMPORTED = {
-    "uav_bringup": {"uav_apf", "uav_fusion", "uav_hardware", "uav_perception", "ros2launch", "rviz2"}
-}
+RUN_NOT_IMPORTED = {"uav_bringup": {"uav_apf", "uav_fusion", "uav_hardware", "uav_perception", "ros2launch", "rviz2"}}
 
 
 def imports_of(package):

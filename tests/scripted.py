@@ -21,8 +21,7 @@ def recording(dialect):
     """Each exchange by label, as the request and the reply."""
     entries = json.loads((DATA / "rpc" / f"{RECORDINGS[dialect]}.json").read_text())
     return {
-        e["label"]: [msgpack.unpackb(bytes.fromhex(e[key])) for key in ("request_hex", "response_hex")]
-        for e in entries
+        e["label"]: [msgpack.unpackb(bytes.fromhex(e[key])) for key in ("request_hex", "response_hex")] for e in entries
     }
 
 
@@ -49,9 +48,7 @@ def replaying(dialect, requests, **labels):
     """Answers each method as the real server did; `labels` picks among a method's exchanges."""
     exchanges = recording(dialect)
     replies = {request[2]: reply for request, reply in reversed(exchanges.values())}
-    replies |= {
-        method: exchanges[label][1] if isinstance(label, str) else label for method, label in labels.items()
-    }
+    replies |= {method: exchanges[label][1] if isinstance(label, str) else label for method, label in labels.items()}
 
     def answer(request):
         requests.append(request)

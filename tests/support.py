@@ -45,19 +45,13 @@ def world_with(obstacles, start=(0, 0), yaw=0.0, goal=(40, 0), half=60, time_lim
 def fly(world, config, act=None, episodes=None, **options):
     """Evaluate the configured policy, or else a function of the `sectors` observation."""
     policy = Policy("sectors", action_scale(config), act) if act else load_policy(config)
-    return evaluate(
-        config, evaluation_course(config, world, episodes, 0), policy, trace=True, threads=1, **options
-    )
+    return evaluate(config, evaluation_course(config, world, episodes, 0), policy, trace=True, threads=1, **options)
 
 
 def state_at(x=0.0, y=0.0, z=5.0, roll=0.0, pitch=0.0, yaw=0.0, stamp=0):
     """Angles in degrees."""
     return State(
-        stamp,
-        np.array([x, y, z], float),
-        matrix_from_euler(*np.radians([roll, pitch, yaw])),
-        np.zeros(3),
-        np.zeros(3),
+        stamp, np.array([x, y, z], float), matrix_from_euler(*np.radians([roll, pitch, yaw])), np.zeros(3), np.zeros(3)
     )
 
 

@@ -32,21 +32,19 @@ every_dialect = pytest.mark.parametrize("dialect", RECORDINGS)
 @contextlib.contextmanager
 def client_of(dialect, settings=None, **labels):
     requests = []
-    with scripted(
-        replaying(dialect, requests, getMultirotorState="getMultirotorState_flying", **labels),
-        **(settings or {}),
-    ) as config:
-        with contextlib.closing(connect(config)) as client:
-            yield client, requests
+    with (
+        scripted(
+            replaying(dialect, requests, getMultirotorState="getMultirotorState_flying", **labels), **(settings or {})
+        ) as config,
+        contextlib.closing(connect(config)) as client,
+    ):
+        yield client, requests
 
 
 def images_reply(pixels, width=16, height=8):
     """The recorded reply with other pixels, in the one dialect whose structs are easy to edit."""
     reply = recording("airsim-1.8")["simGetImages_3x_float"][1]
-    return [
-        *reply[:3],
-        [image | {"image_data_float": pixels, "width": width, "height": height} for image in reply[3]],
-    ]
+    return [*reply[:3], [image | {"image_data_float": pixels, "width": width, "height": height} for image in reply[3]]]
 
 
 @every_dialect
@@ -100,10 +98,7 @@ def test_recorded_pixels_come_top_row_first(dialect):
 
 
 def test_good_images_arrive_and_camera_poses_that_disagree_are_ignored():
-    with client_of("airsim-1.8", TINY, simGetImages=images_reply([2.0 + i for i in range(128)])) as (
-        client,
-        _,
-    ):
+    with client_of("airsim-1.8", TINY, simGetImages=images_reply([2.0 + i for i in range(128)])) as (client, _):
         state, images = client.capture()
         assert state.position == pytest.approx(client.read().state.position)
     assert images["front"][1, 0] == 18 and images["front"].dtype == np.float32
@@ -122,18 +117,13 @@ def test_good_images_arrive_and_camera_poses_that_disagree_are_ignored():
 )
 def test_a_failed_capture_is_unknown_and_not_fatal(reply):
     with client_of("airsim-1.8", TINY, simGetImages=reply) as (client, _):
-        assert all(
-            image.shape == (8, 16) and np.isnan(image).all() for image in client.capture().images.values()
-        )
+        assert all(image.shape == (8, 16) and np.isnan(image).all() for image in client.capture().images.values())
 
 
 def test_pixels_are_not_decoded_one_by_one():
     """4522."""
     pixels = np.random.default_rng(0).random(20_000).astype(np.float32)
-    for message in (
-        pack([1, 0, None, [{"p": pixels}]]),
-        msgpack.packb([1, 0, None, [{"p": pixels.tolist()}]]),
-    ):
+    for message in (pack([1, 0, None, [{"p": pixels}]]), msgpack.packb([1, 0, None, [{"p": pixels.tolist()}]])):
         read = unpack(message)[3][0]["p"]
         assert isinstance(read, np.ndarray) and not read.flags.owndata and (read == pixels).all()
     assert pack([pixels]) == msgpack.packb([pixels.tolist()], use_single_float=True)

@@ -65,9 +65,7 @@ def test_bad_input_gets_one_clear_line(arguments, message):
 def test_no_server_is_a_clear_error():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        done = uavnav(
-            "fly", "--airsim", f"127.0.0.1:{closed.getsockname()[1]}", "--set", "airsim.connect_timeout=0.2"
-        )
+        done = uavnav("fly", "--airsim", f"127.0.0.1:{closed.getsockname()[1]}", "--set", "airsim.connect_timeout=0.2")
     assert done.returncode == 2 and "no AirSim server at 127.0.0.1" in done.stderr
 
 
@@ -77,12 +75,8 @@ def test_eval_flies_the_listed_missions_in_order_and_writes_true_positions():
     assert [summary[key] for key in ("episodes", *rates)] == [2, 1, 0, 0, 0, 0]
     with open("t.csv") as file:
         rows = list(csv.DictReader(file))
-    first = np.array(
-        [[float(row[key]) for key in ("t", "x", "y", "yaw")] for row in rows if row["episode"] == "0"]
-    )
-    assert first[0] == pytest.approx((0, 100, 100, np.pi / 2), abs=1e-3) and np.diff(
-        first[:, 0]
-    ) == pytest.approx(0.1)
+    first = np.array([[float(row[key]) for key in ("t", "x", "y", "yaw")] for row in rows if row["episode"] == "0"])
+    assert first[0] == pytest.approx((0, 100, 100, np.pi / 2), abs=1e-3) and np.diff(first[:, 0]) == pytest.approx(0.1)
     assert np.hypot(*(first[-1, 1:3] - (125, 100))) <= 2 < np.hypot(*(first[-2, 1:3] - (125, 100)))
     assert summary["mean_steps"] == (len(rows) - 2) / 2 and rows[len(first)]["x"] == "120.0000"
     assert summary["mean_step_reward"] == pytest.approx(summary["mean_return"] / summary["mean_steps"])
@@ -104,7 +98,5 @@ def test_an_episode_becomes_an_animation(task):
 
 
 def test_help_imports_nothing_heavy():
-    script = (
-        "import sys; from uav_bringup.cli import make_parser; make_parser(); sys.exit('numpy' in sys.modules)"
-    )
+    script = "import sys; from uav_bringup.cli import make_parser; make_parser(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

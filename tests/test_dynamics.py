@@ -13,9 +13,7 @@ from uav_sim.dynamics import BODY, advance, advance_ideal, attitude
 FLIGHTS = Path(__file__).parent / "data" / "flights"
 
 
-@pytest.mark.parametrize(
-    "name", ["vz_random_b", "random_b", "vz_step_0_to_3p5", "vz_stop_step", "vz_turn_3p5_30dps"]
-)
+@pytest.mark.parametrize("name", ["vz_random_b", "random_b", "vz_step_0_to_3p5", "vz_stop_step", "vz_turn_3p5_30dps"])
 @pytest.mark.parametrize("step", [0.01, 0.05])
 def test_the_model_follows_recorded_airsim_flights(name, step):
     log = np.genfromtxt(FLIGHTS / f"{name}.csv", delimiter=",", names=True)
@@ -26,21 +24,12 @@ def test_the_model_follows_recorded_airsim_flights(name, step):
         row = log[np.searchsorted(log["t"], tick / 10 + 0.04)]
         setpoint = row["cmd_v"] * math.cos(body["yaw"]), row["cmd_v"] * math.sin(body["yaw"])
         for _ in range(round(0.1 / step)):
-            advance(
-                body,
-                setpoint,
-                -math.radians(row["cmd_yaw_rate_dps"]),
-                step,
-                1.0,
-                0.0 if "vz" in name else 5.0,
-            )
+            advance(body, setpoint, -math.radians(row["cmd_yaw_rate_dps"]), step, 1.0, 0.0 if "vz" in name else 5.0)
             times.append(times[-1] + step)
             states.append((body["vx"], body["vy"], body["yaw"]))
     log = log[log["t"] <= times[-1]]
     east, north, yaw = np.array(states).T
-    error = np.hypot(
-        np.interp(log["t"], times, east) - log["vy"], np.interp(log["t"], times, north) - log["vx"]
-    )
+    error = np.hypot(np.interp(log["t"], times, east) - log["vy"], np.interp(log["t"], times, north) - log["vx"])
     rms = np.sqrt(np.mean(error**2))
     print(f"{name}: {rms:.3f} m/s RMS")
     assert rms < 0.05
@@ -51,9 +40,7 @@ def fly(body, speed, yaw_rate, seconds):
     states = []
     for _ in range(round(seconds / CONTROL_PERIOD)):
         motion = Motion(0.0, *(body[name] for name in Motion._fields[1:]))
-        advance(
-            body, velocity_setpoint(Config(), motion, speed, yaw_rate), yaw_rate, CONTROL_PERIOD, 1.0, 0.0
-        )
+        advance(body, velocity_setpoint(Config(), motion, speed, yaw_rate), yaw_rate, CONTROL_PERIOD, 1.0, 0.0)
         states.append(body.copy())
     return np.array(states)
 

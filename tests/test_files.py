@@ -42,15 +42,9 @@ SAVED = {
     "trailing marker": lambda text: f"{text}---\n".encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "numbers": lambda text: (
-        text.replace("0.5", "5e-1")
-        .replace("3.0", "3")
-        .replace("0.0001", "1e-4")
-        .replace("10,", "010,")
-        .encode()
+        text.replace("0.5", "5e-1").replace("3.0", "3").replace("0.0001", "1e-4").replace("10,", "010,").encode()
     ),
-    "quoted": lambda text: (
-        text.replace(": 5}", ': "5"}').replace("3.0", "'3.0'").replace("false", "No").encode()
-    ),
+    "quoted": lambda text: text.replace(": 5}", ': "5"}').replace("3.0", "'3.0'").replace("false", "No").encode(),
     "typeset minus": lambda text: text.replace("-60", "\u221260").replace("-0.5", "\u22120.5").encode(),
 }
 
@@ -79,9 +73,7 @@ def test_ordinary_variations_read_the_same(save):
 
 def test_anchors_and_merges_work():
     world = load_world(
-        write(
-            "bounds: [0, 0, 9, 9]\nobstacles:\n- &t {shape: cylinder, radius: 2, at: [1, 1]}\n- {<<: *t, at: [5, 5]}"
-        )
+        write("bounds: [0, 0, 9, 9]\nobstacles:\n- &t {shape: cylinder, radius: 2, at: [1, 1]}\n- {<<: *t, at: [5, 5]}")
     )
     assert world.obstacles[["x", "radius"]].tolist() == [(1, 2), (5, 2)]
 
@@ -111,8 +103,7 @@ def test_a_bad_world_is_refused_with_its_cause(old, new, message):
     "text",
     [
         "bounds: [0, 0, 9, 9]\nobstacles:\n" + "- {shape: cylinder, at: [1, 1], radius: 1}\n" * 1_000_000,
-        "bounds: [0, 0, 9, 9]\nobstacles:\n- &t {shape: cylinder, at: [1, 1], radius: 1}\n"
-        + "- *t\n" * 1_000_000,
+        "bounds: [0, 0, 9, 9]\nobstacles:\n- &t {shape: cylinder, at: [1, 1], radius: 1}\n" + "- *t\n" * 1_000_000,
         "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(30)),
         "[" * 100 + "]" * 100,
     ],
@@ -153,10 +144,7 @@ def test_damaged_files_are_read_or_refused_and_nothing_else(text, read):
     [
         ("apf: {gain: 2}", "must stand under"),
         ("/**: {ros__parameters: {apf: {gian: 2}}}", "did you mean 'apf.gain'"),
-        (
-            "/**: {ros__parameters: {fusion: {yaw_weight: 2}}}",
-            "fusion.yaw_weight: expected a number from 0 to 1",
-        ),
+        ("/**: {ros__parameters: {fusion: {yaw_weight: 2}}}", "fusion.yaw_weight: expected a number from 0 to 1"),
         ("/**: {ros__parameters: {train: {envs: 2.5}}}", "whole number"),
         ("uav_apf: {ros__parameters: {apf.gain: 2}}\nuav_fusion: {ros__parameters: {apf.gain: 3}}", "twice"),
     ],
@@ -172,12 +160,7 @@ def test_later_sources_win_and_other_nodes_blocks_are_left_alone():
         "uav_apf: {ros__parameters: {apf.gain: 4}}\nrealsense: {ros__parameters: {fps: 30}}"
     )
     config = load_config(path, ["APF.Range=6", "mission.goal=[1, 2]"])
-    assert (config.vehicle.radius, config.apf.gain, config.apf.range, config.mission.goal) == (
-        2,
-        4,
-        6,
-        (1, 2),
-    )
+    assert (config.vehicle.radius, config.apf.gain, config.apf.range, config.mission.goal) == (2, 4, 6, (1, 2))
     assert load_config(write(config.parameter_file())) == config
 
 

@@ -76,9 +76,7 @@ def test_swept_and_ray_distances_agree_with_sampling():
         gaps = np.array([distance(obstacle, x + s * dx, y + s * dy) for s in np.linspace(0, 1, 300)])
         assert swept_distance(obstacle, x, y, dx, dy) == pytest.approx(gaps.min(), abs=0.03)
         if (gaps < 1e-9).any():
-            assert ray_distance(obstacle, x, y, dx, dy) == pytest.approx(
-                np.argmax(gaps < 1e-9) / 299, abs=0.005
-            )
+            assert ray_distance(obstacle, x, y, dx, dy) == pytest.approx(np.argmax(gaps < 1e-9) / 299, abs=0.005)
 
 
 def test_the_grid_finds_what_a_full_search_does():

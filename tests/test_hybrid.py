@@ -29,11 +29,7 @@ PAPER = config_with(profile="paper")
 def sectors_with(*points):
     sectors = np.full((SECTORS, 3), np.inf)
     for distance, degrees in points:
-        sectors[round(degrees / 30) + 3] = (
-            distance,
-            math.cos(math.radians(degrees)),
-            math.sin(math.radians(degrees)),
-        )
+        sectors[round(degrees / 30) + 3] = (distance, math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
     return sectors
 
 
@@ -46,9 +42,7 @@ def test_the_force_is_k_over_d_away_from_each_sector_within_d0():
 def test_the_apf_turns_away_slows_and_fades_to_nothing_at_d0(side):
     speed, yaw_rate = apf_command(Config(), sectors_with((1.5, 20 * side)), 3.0, 0.1)
     assert speed < 3 and (yaw_rate - 0.1) * side < 0
-    assert apf_command(Config(), sectors_with((2.999, 20 * side)), 3.0, 0.1) == pytest.approx(
-        (3, 0.1), abs=1e-3
-    )
+    assert apf_command(Config(), sectors_with((2.999, 20 * side)), 3.0, 0.1) == pytest.approx((3, 0.1), abs=1e-3)
     assert apf_command(Config(), sectors_with(), 3.0, 0.1) == (3.0, 0.1)
     assert apf_command(Config(), sectors_with((1.5, 20 * side)), 0.0, 0.0) == (0, 0)
 
@@ -70,9 +64,7 @@ def test_the_papers_observation_is_equation_3():
 
 def test_the_papers_reward_is_equation_9():
     settings = {"sim.dynamics": "unicycle", "apf.enabled": False}
-    env = TargetSearchEnv(
-        world=world_with([cylinder(30, 5, 1)], goal=(50, 0)), profile="paper", settings=settings
-    )
+    env = TargetSearchEnv(world=world_with([cylinder(30, 5, 1)], goal=(50, 0)), profile="paper", settings=settings)
     env.reset(seed=0)
     steps = [env.step(np.float32([1, 0])) for _ in range(146)]
     assert steps[30][1] == pytest.approx(50 * 0.35 / 50)

@@ -104,9 +104,7 @@ def test_a_live_step_is_a_tenth_of_a_second_however_long_thinking_takes():
             steps += 1
         assert (served.server.sim.t - began) / steps == pytest.approx(0.1, rel=0.3)
         env.close()
-        assert observation[9] == pytest.approx(
-            (1 - 3 / 10) ** 2, abs=0.02
-        )  # the placed wall, in rendered depth
+        assert observation[9] == pytest.approx((1 - 3 / 10) ** 2, abs=0.02)  # the placed wall, in rendered depth
         assert info["outcome"] == "collision" and not served.server.sim.objects
 
 

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from packages import LAYERS, PACKAGES, ROOT, dependencies_of, imports_of
+from uav_bringup.graph import CONFIG_FOLDER
 from uav_bringup.launching import ARGUMENTS, plan_launch
 from uav_core.config import load_config
 
@@ -15,8 +16,7 @@ def test_imports_point_one_way_and_package_xml_declares_them(package):
     layer = next(index for index, names in enumerate(LAYERS) if package in names)
     assert imports_of(package) & set(PACKAGES) <= {name for names in LAYERS[:layer] for name in names}
     declared = {
-        element.text
-        for element in ElementTree.parse(ROOT / "src" / package / "package.xml").iter("exec_depend")
+        element.text for element in ElementTree.parse(ROOT / "src" / package / "package.xml").iter("exec_depend")
     }
     assert declared == dependencies_of(package)
 
@@ -31,7 +31,8 @@ def test_no_code_needs_airsims_own_client():
 
 
 def test_the_fast_simulator_needs_no_ros_and_no_torch():
-    script = "import sys, uav_bringup.commands.evaluate, uav_bringup.commands.playback, uav_training.env; sys.exit(bool({'rclpy', 'torch'} & set(sys.modules)))"
+    modules = "uav_bringup.commands.evaluate, uav_bringup.commands.playback, uav_training.env"
+    script = f"import sys, {modules}; sys.exit(bool({{'rclpy', 'torch'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
@@ -51,20 +52,13 @@ def test_each_launch_file_plans_the_graph(kind):
     assert (ROOT / "launch" / f"{kind}.launch.py").exists() and all(
         argument.description for argument in ARGUMENTS[kind].values()
     )
-    assert (
-        len(names) == 8 and ("uav_hardware" in names) == (kind == "hardware") == config.perception.despeckle
-    )
+    assert len(names) == 8 and ("uav_hardware" in names) == (kind == "hardware") == config.perception.despeckle
     assert (config.mission.goal, config.policy.name, plan.namespace) == ((10, -5), "classical", "/uav2")
     assert len(plan.others) == (kind == "sim") == bool(config.mission.bounds)
-    assert (("camera/front/depth/camera_info", "/d435/depth/camera_info") in plan.remappings) == (
-        kind == "hardware"
-    )
+    assert (("camera/front/depth/camera_info", "/d435/depth/camera_info") in plan.remappings) == (kind == "hardware")
 
 
 def test_compose_publishes_no_port_and_launches_files_that_exist():
     for service in yaml.safe_load((ROOT / "docker" / "compose.yaml").read_text())["services"].values():
         name = next(word for word in service["command"] if word.endswith((".py", ".rviz"))).rpartition("/")[2]
-        assert (
-            "ports" not in service
-            and any(ROOT.glob(f"src/uav_bringup/*/**/{name}")) + (ROOT / "launch" / name).exists()
-        )
+        assert "ports" not in service and any((folder / name).exists() for folder in (ROOT / "launch", CONFIG_FOLDER))

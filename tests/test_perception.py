@@ -56,14 +56,7 @@ def test_rendered_sectors_agree_with_the_training_environments(name, roll, pitch
         trained = np.minimum([trained_on(scene, x, y, yaw + turn) for turn in (-1, 0, 1)], 20)
         for model in (0, 1):
             low, high = trained[:, model].min(axis=0), trained[:, model].max(axis=0)
-            assert (seen > 0.95 * low - 0.1).all() and (seen < 1.05 * high + 0.1).all(), (
-                x,
-                y,
-                yaw,
-                model,
-                seen,
-                low,
-            )
+            assert (seen > 0.95 * low - 0.1).all() and (seen < 1.05 * high + 0.1).all(), (x, y, yaw, model, seen, low)
         compared += (seen < 20).sum()
     assert compared > 20
 
@@ -82,9 +75,7 @@ def test_left_is_left_and_range_is_from_the_centre():
 
 
 def test_only_what_is_near_flight_height_counts():
-    low, high = (
-        rendered_scan(CONFIG, obstacles(box(8, 0, 2, 4, height=top)), state_at()) for top in (3.8, 4.3)
-    )
+    low, high = (rendered_scan(CONFIG, obstacles(box(8, 0, 2, 4, height=top)), state_at()) for top in (3.8, 4.3))
     assert np.isinf(low[bin_of(0)]) and high[bin_of(0)] == pytest.approx(7, abs=0.05)
 
 
@@ -106,9 +97,7 @@ def test_the_airframe_is_neither_an_obstacle_nor_a_clear_view():
     (view,) = views_of(config, obstacles(), state_at())
     view.depth[:10], view.depth[:, :20] = 0.2, 0.2
     scan = level_scan(config, [view], state_at())
-    assert (
-        not np.isfinite(scan).any() and np.isinf(scan[bin_of(0)]) and np.isnan(scan[bin_of(math.radians(31))])
-    )
+    assert not np.isfinite(scan).any() and np.isinf(scan[bin_of(0)]) and np.isnan(scan[bin_of(math.radians(31))])
 
 
 @pytest.mark.parametrize("millimetres", [False, True])
@@ -138,9 +127,7 @@ def test_a_trunk_one_pixel_wide_survives_holes_and_speckle_does_not(millimetres,
     ],
 )
 def test_any_resolution_and_mounting_sees_the_same_wall(mount):
-    config = config_with(
-        cameras__active="front", **{f"cameras__front__{key}": value for key, value in mount.items()}
-    )
+    config = config_with(cameras__active="front", **{f"cameras__front__{key}": value for key, value in mount.items()})
     scan, ahead = rendered_scan(config, obstacles(box(7, 0, 2, 40)), state_at()), np.abs(DEGREES) < 10
     assert scan[ahead] == pytest.approx(6 / np.cos(BEARINGS[ahead]), abs=0.1)
 
@@ -156,11 +143,7 @@ def test_a_real_airsim_image_gives_the_scan_that_plain_trigonometry_does():
     if not path.exists():
         pytest.skip("the outside depth image is not here")
     depth = np.frombuffer(path.read_bytes()[-4 * 256 * 144 :], "<f4").reshape(144, 256)
-    config, camera, compared = (
-        config_with(perception__max_range=50),
-        Camera(width=256, height=144, fov=90.0),
-        0,
-    )
+    config, camera, compared = (config_with(perception__max_range=50), Camera(width=256, height=144, fov=90.0), 0)
     for scale in (1.0, 0.15, 0.05):  # as it is, and with the far hills brought into range
         expected = np.full(BINS, np.inf)
         for (row, column), ahead in np.ndenumerate(depth * scale):
@@ -168,9 +151,7 @@ def test_a_real_airsim_image_gives_the_scan_that_plain_trigonometry_does():
             if abs(z) <= 1 and math.hypot(x, y) <= 50:
                 index = int(math.degrees(math.atan2(y, x)) + 180)
                 expected[index] = min(expected[index], math.hypot(x, y))
-        view = View(
-            Lens(camera, 256, 144, camera.intrinsics()), (depth * scale).astype(np.float32), state_at()
-        )
+        view = View(Lens(camera, 256, 144, camera.intrinsics()), (depth * scale).astype(np.float32), state_at())
         assert np.fmin(level_scan(config, [view], state_at()), np.inf) == pytest.approx(expected, rel=0.015)
         compared += np.isfinite(expected).sum()
     assert compared > 40
@@ -180,9 +161,7 @@ def test_a_walker_is_told_from_a_post_while_flying_past():
     tracks = new_state(TRACKS)
     for step in range(15):
         t = step / 10
-        scan = rendered_scan(
-            CONFIG, obstacles(cylinder(12, 4 - t, 0.5), cylinder(11, -4, 0.5)), state_at(3 * t)
-        )
+        scan = rendered_scan(CONFIG, obstacles(cylinder(12, 4 - t, 0.5), cylinder(11, -4, 0.5)), state_at(3 * t))
         update_tracks(tracks, scan, Motion(t, 3 * t, 0.0, 0.0, 3.0, 0.0, 0.0))
     (slot,) = np.flatnonzero(moving(tracks))
     assert (tracks["vx"][slot], tracks["vy"][slot]) == pytest.approx((0, -1), abs=0.2)

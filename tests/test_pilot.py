@@ -24,9 +24,7 @@ PEN = [box(30 + x, y, 1 + 10 * (x == 0), 1 + 10 * (y == 0)) for x, y in ((5, 0),
 
 
 @pytest.mark.parametrize(
-    "settings",
-    [{}, {"vehicle__radius": 2}, {"policy__name": "sac-apf"}, {"policy__name": "classical"}],
-    ids=str,
+    "settings", [{}, {"vehicle__radius": 2}, {"policy__name": "sac-apf"}, {"policy__name": "classical"}], ids=str
 )
 def test_shipped_policies_fly_the_paper_world(settings):
     summary = fly(load_world("paper"), config_with(**settings), episodes=200).summary()
@@ -35,10 +33,7 @@ def test_shipped_policies_fly_the_paper_world(settings):
 
 @pytest.mark.parametrize(
     ("settings", "least"),
-    [
-        ({"policy__name": "sac-apf", "sim__brake": False, "mission__use_map": False}, 0.98),
-        ({"profile": "paper"}, 0.5),
-    ],
+    [({"policy__name": "sac-apf", "sim__brake": False, "mission__use_map": False}, 0.98), ({"profile": "paper"}, 0.5)],
     ids=str,
 )
 def test_the_hybrid_works_with_no_brake_and_no_map(settings, least):
@@ -66,16 +61,11 @@ def test_the_pilot_gets_through_the_outside_worlds(name, success, ratio):
 def test_a_dead_end_takes_the_map():
     world = world_with(DEAD_END, time_limit=90)
     assert fly(world, Config()).episodes["outcome"][0] == REACHED
-    assert (
-        fly(world, config_with(mission__use_map=False, policy__name="classical")).episodes["outcome"][0]
-        != REACHED
-    )
+    assert fly(world, config_with(mission__use_map=False, policy__name="classical")).episodes["outcome"][0] != REACHED
 
 
 @pytest.mark.parametrize(
-    "obstacles",
-    [PEN, [box(30, 0, 10, 10)], [box(15, 0, 1, 200)]],
-    ids=["penned", "inside a block", "walled off"],
+    "obstacles", [PEN, [box(30, 0, 10, 10)], [box(15, 0, 1, 200)]], ids=["penned", "inside a block", "walled off"]
 )
 def test_a_goal_that_cannot_be_reached_ends_the_flight(obstacles):
     assert (
@@ -123,8 +113,7 @@ def test_the_result_does_not_depend_on_the_batch():
         config_with(sim__depth_noise=0.02, sim__frame_loss=0.05, policy__name="classical"),
     )
     assert (
-        fly(world, config, episodes=12).trace.tobytes()
-        == fly(world, config, episodes=12, vehicles=1).trace.tobytes()
+        fly(world, config, episodes=12).trace.tobytes() == fly(world, config, episodes=12, vehicles=1).trace.tobytes()
     )
 
 
@@ -139,10 +128,7 @@ def altered(**changes):
     [
         (lambda: b"not a model", "not an ONNX model"),
         (lambda: (SHIPPED / "sac-apf.onnx").read_bytes()[:5000], "not an ONNX model"),
-        (
-            lambda: (SHIPPED / "sac-apf.onnx").read_bytes().replace(b"\x06uavnav", b"\x06others"),
-            "no 'uavnav' metadata",
-        ),
+        (lambda: (SHIPPED / "sac-apf.onnx").read_bytes().replace(b"\x06uavnav", b"\x06others"), "no 'uavnav' metadata"),
         (
             lambda: (SHIPPED / "paper.onnx").read_bytes(),
             "trained with profile=paper, but the configuration has default",

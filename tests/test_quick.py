@@ -11,9 +11,7 @@ from uav_training.learning.trainer import Trainer
 def test_updates_equal_stable_baselines3s_own(algo, stock):
     weights = []
     for use_stock in (False, True):
-        model = Trainer(
-            make_config({"train.algo": algo, "train.envs": 16, "train.evaluation_episodes": 1})
-        ).model
+        model = Trainer(make_config({"train.algo": algo, "train.envs": 16, "train.evaluation_episodes": 1})).model
         model.learn(4000)  # random actions only: learning starts later
         before = torch.cat([p.detach().flatten().clone() for p in model.policy.parameters()])
         np.random.seed(1)

@@ -31,15 +31,11 @@ def without(scan, low, high):
 
 def allowed(scan, state=None, t=0.0, x=0.0, velocity=(0.0, 0.0), period=0.1):
     state = new_state(BRAKE) if state is None else state
-    return brake(
-        CONFIG, state, scan, Motion(t, x, 0.0, 0.0, *velocity, 0.0), NO_BOUNDS, period, (3.5, 0.0), 0.0
-    )
+    return brake(CONFIG, state, scan, Motion(t, x, 0.0, 0.0, *velocity, 0.0), NO_BOUNDS, period, (3.5, 0.0), 0.0)
 
 
 @pytest.mark.parametrize(
-    "settings",
-    [{}, {"apf__enabled": False}, WORSE, {"cameras__active": "front", "cameras__front__fov": 87}],
-    ids=str,
+    "settings", [{}, {"apf__enabled": False}, WORSE, {"cameras__active": "front", "cameras__front__fov": 87}], ids=str
 )
 @pytest.mark.parametrize("steps", [0, 1, 15], ids=["full speed", "random", "random and held"])
 def test_reckless_pilots_hit_nothing_and_stay_in_bounds(steps, settings):
@@ -60,9 +56,7 @@ def test_the_brake_is_not_timid_and_it_is_what_saves_the_vehicle():
 
 
 def test_the_bounds_are_a_geofence():
-    flown = fly(
-        world_with([], half=20, goal=(0, 15), time_limit=20), config_with(mission__use_map=False), full_speed
-    )
+    flown = fly(world_with([], half=20, goal=(0, 15), time_limit=20), config_with(mission__use_map=False), full_speed)
     assert flown.episodes["outcome"][0] == TIMEOUT and 19 < flown.trace["x"].max() < 20
 
 
@@ -70,9 +64,7 @@ def test_the_policy_and_the_apf_cannot_deadlock_against_the_fence():
     world = world_with([box(20, -7.6, 40, 1)], start=(5, -9.7), yaw=-2, goal=(35, -9), half=60)
     world = dataclasses.replace(world, bounds=(0.0, -10.0, 60.0, 10.0))
     flown = fly(
-        world,
-        config_with(mission__use_map=False),
-        lambda observations: np.tile([1, 0.3], (len(observations), 1)),
+        world, config_with(mission__use_map=False), lambda observations: np.tile([1, 0.3], (len(observations), 1))
     )
     assert flown.trace["x"].max() > 10 and flown.episodes["outcome"][0] in (REACHED, TIMEOUT)
 

@@ -31,14 +31,10 @@ def started(world, config=LONG):
 
 
 def test_the_flight_does_not_depend_on_the_target_until_it_is_detected():
-    config, goals = (
-        LONG.changed({"search.false_alarm_rate": 0.002, "search.miss_rate": 0.3}),
-        ((50, -50), (-45, 40)),
-    )
+    config, goals = (LONG.changed({"search.false_alarm_rate": 0.002, "search.miss_rate": 0.3}), ((50, -50), (-45, 40)))
     first, second = (search(world_with(BLOCK, goal=goal), config).trace for goal in goals)
     in_range = [
-        np.argmax(np.hypot(trace["x"] - x, trace["y"] - y) <= 15)
-        for trace, (x, y) in zip((first, second), goals)
+        np.argmax(np.hypot(trace["x"] - x, trace["y"] - y) <= 15) for trace, (x, y) in zip((first, second), goals)
     ]
     assert min(in_range) > 100
     assert first[: min(in_range)].tobytes() == second[: min(in_range)].tobytes()
@@ -52,10 +48,7 @@ def test_the_flight_does_not_depend_on_the_target_until_it_is_detected():
 )
 def test_targets_are_found_in_the_paper_world(settings):
     summary = search(load_world("paper"), LONG.changed(settings), 20).summary()
-    assert (
-        summary["success_rate"] >= (0.8 if "search.pattern" in settings else 1)
-        and summary["collision_rate"] == 0
-    )
+    assert summary["success_rate"] >= (0.8 if "search.pattern" in settings else 1) and summary["collision_rate"] == 0
 
 
 def test_it_goes_back_for_what_was_hidden():
@@ -64,9 +57,7 @@ def test_it_goes_back_for_what_was_hidden():
 
 
 def test_a_last_known_position_is_searched_first():
-    plain, hinted = (
-        search(load_world("forest"), episodes=12, hint_radius=radius).summary() for radius in (0, 20)
-    )
+    plain, hinted = (search(load_world("forest"), episodes=12, hint_radius=radius).summary() for radius in (0, 20))
     assert hinted["success_rate"] == 1 and hinted["mean_time"] < 0.6 * plain["mean_time"]
 
 
@@ -78,15 +69,11 @@ def test_with_nothing_to_find_it_sees_everything_ignores_a_stray_and_returns():
         step()
     body, cells = fleet.flights[0]["body"], fleet.searcher.cells[0]
     assert fleet.outcomes[0] == NOT_FOUND and np.hypot(body["x"], body["y"]) < 2
-    assert (
-        share_seen(cells) > 0.995 and 0.93 < (cells == SEEN).sum() / 80**2 < 0.98
-    )  # the block is 4% of the area
+    assert share_seen(cells) > 0.995 and 0.93 < (cells == SEEN).sum() / 80**2 < 0.98  # the block is 4% of the area
 
 
 def test_only_ground_in_range_in_view_and_in_the_open_is_seen():
-    fleet, step = started(
-        world_with([box(6, 0, 1, 4)], goal=(50, 50)), LONG.changed({"limits.max_speed": 0.1})
-    )
+    fleet, step = started(world_with([box(6, 0, 1, 4)], goal=(50, 50)), LONG.changed({"limits.max_speed": 0.1}))
     for _ in range(4):
         step()
     x, y, _ = fleet.searcher.states[0]["grid"]
@@ -99,8 +86,6 @@ def test_only_ground_in_range_in_view_and_in_the_open_is_seen():
 
 def test_a_polygon_is_the_area():
     cells = np.zeros((2, 100, 100), np.uint8)
-    coverage = lay_out(
-        *cells, np.array([(0.0, 0), (60, 0), (0, 60)]), (0, 0), np.array(Config().mission.fence())
-    )
+    coverage = lay_out(*cells, np.array([(0.0, 0), (60, 0), (0, 60)]), (0, 0), np.array(Config().mission.fence()))
     assert (cells[0] != OUTSIDE).sum() == pytest.approx(1800, rel=0.08)
     assert cells[0][cell_at(coverage, 40, 40)] == OUTSIDE != cells[0][cell_at(coverage, 20, 20)]

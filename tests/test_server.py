@@ -52,9 +52,7 @@ class Raw:
         return list(self("simGetGroundTruthKinematics", "")[name].values())
 
     def depth(self, camera):
-        (image,) = self(
-            "simGetImages", [{"camera_name": camera, "image_type": 1, "pixels_as_float": True}], "", False
-        )
+        (image,) = self("simGetImages", [{"camera_name": camera, "image_type": 1, "pixels_as_float": True}], "", False)
         return np.reshape(image["image_data_float"], (image["height"], image["width"]))
 
 
@@ -97,9 +95,7 @@ def test_the_recorded_session_gets_the_recorded_answers(dialect):
                 or label in ("simListAssets", "simSpawnObject")
             ):
                 assert ours == real, label
-            if (
-                label == "simGetGroundTruthKinematics"
-            ):  # position, orientation and velocity, in AirSim's own axes
+            if label == "simGetGroundTruthKinematics":  # position, orientation and velocity, in AirSim's own axes
                 assert numbers(ours[3])[:10] == pytest.approx(numbers(real[3])[:10], abs=0.2)
                 assert numbers(ours[3])[6] == pytest.approx(numbers(real[3])[6], abs=0.03)
 
@@ -213,9 +209,7 @@ def test_calls_with_any_arguments_get_an_answer():
         {"position": {"x_val": 1e30}},
     ]
     requests = [
-        request
-        for label, (request, _) in recording("airsim-1.8").items()
-        if request[3] and "Continue" not in label
+        request for label, (request, _) in recording("airsim-1.8").items() if request[3] and "Continue" not in label
     ]
     with raw(lockstep=False, clock_speed=20) as (call, _):
         for index in rng.integers(len(requests), size=500):

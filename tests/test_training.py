@@ -33,10 +33,7 @@ BRIEF = {"train__steps": 12_000, "train__evaluations": 2, "train__evaluation_epi
     ("name", "options"),
     [
         (ENV, {}),
-        (
-            ENV,
-            {"world": "forest", "profile": "paper", "settings": {"vehicle.radius": 0.5, "train.worlds": 2}},
-        ),
+        (ENV, {"world": "forest", "profile": "paper", "settings": {"vehicle.radius": 0.5, "train.worlds": 2}}),
         (
             ENV,
             {
@@ -93,12 +90,8 @@ def test_the_default_recipe_really_learns():
     result = uavnav_json("train", "--out", "run")
     unaided = config_with(policy__name=result["policy"], sim__brake=False, mission__use_map=False)
     assert fly(load_world("paper"), unaided, episodes=300).summary()["success_rate"] >= 0.95
-    assert {"curves.png", "progress.csv", "model.zip", "config.yaml"} <= {
-        path.name for path in Path("run").iterdir()
-    }
-    assert {f"reward/{term}" for term in TERMS} <= set(
-        EventAccumulator("run/tensorboard").Reload().Tags()["scalars"]
-    )
+    assert {"curves.png", "progress.csv", "model.zip", "config.yaml"} <= {path.name for path in Path("run").iterdir()}
+    assert {f"reward/{term}" for term in TERMS} <= set(EventAccumulator("run/tensorboard").Reload().Tags()["scalars"])
     before = Path("run/policy.onnx").read_bytes()
     for again in (uavnav("train", "--out", "run"), uavnav("train", "--out", "run", "--seed", 1)):
         assert again.returncode == 2 and "choose another folder" in again.stderr
@@ -108,9 +101,7 @@ def test_the_default_recipe_really_learns():
 @pytest.mark.parametrize("algo", ["sac", "td3", "ppo", "dqn"])
 def test_the_same_seed_gives_the_same_policy(algo):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        Trainer(config_with(train__algo=algo, apf__enabled=algo != "td3", **BRIEF), seed).run(
-            Path(name), show=False
-        )
+        Trainer(config_with(train__algo=algo, apf__enabled=algo != "td3", **BRIEF), seed).run(Path(name), show=False)
     a, b, c = (Path(name, "policy.onnx").read_bytes() for name in "abc")
     assert a == b != c
 
@@ -127,9 +118,7 @@ def test_a_killed_run_resumes_to_the_very_same_policy(algo):
         "--set",
         "train.evaluation_episodes=10",
     ]
-    with subprocess.Popen(
-        [*UAVNAV, "train", "--out", "killed", *options], stderr=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen([*UAVNAV, "train", "--out", "killed", *options], stderr=subprocess.DEVNULL) as process:
         while not Path("killed/checkpoint.pkl").exists():
             assert process.poll() is None
             time.sleep(0.01)
@@ -150,12 +139,7 @@ def test_a_folder_with_other_files_is_left_alone():
 
 
 def test_the_curriculum_starts_easy_and_rises_with_success():
-    settings = {
-        "train__world": "random",
-        "train__curriculum": True,
-        "train__algo": "ppo",
-        "train__steps": 300_000,
-    }
+    settings = {"train__world": "random", "train__curriculum": True, "train__algo": "ppo", "train__steps": 300_000}
     trainer = Trainer(config_with(**BRIEF | settings))
     sizes = [len(world.obstacles) for world in trainer.env.squadron.fleets[0].course.worlds]
     trainer.run(Path("run"), show=False)
@@ -166,9 +150,9 @@ def test_the_curriculum_starts_easy_and_rises_with_success():
 @pytest.mark.parametrize(("algorithm", "options"), [(SAC, {}), (A2C, {}), (PPO, {"use_sde": True})])
 def test_a_plain_sb3_checkpoint_exports_to_the_same_actions(algorithm, options):
     env = VecNormalize(make_vec_env(ENV, 2))
-    algorithm("MlpPolicy", env, seed=0, **options, **({"n_steps": 64} if algorithm is PPO else {})).learn(
-        150
-    ).save("model")
+    algorithm("MlpPolicy", env, seed=0, **options, **({"n_steps": 64} if algorithm is PPO else {})).learn(150).save(
+        "model"
+    )
     env.save("moments.pkl")
     policy = policy_from_bytes(export_file(Path("model.zip"), Config(), Path("moments.pkl")), Config())
     observations = np.random.default_rng(0).uniform(-1, 1, (20, 13)).astype(np.float32)
@@ -179,10 +163,7 @@ def test_a_plain_sb3_checkpoint_exports_to_the_same_actions(algorithm, options):
 def test_the_sb3_example_trains_a_policy_that_flies():
     subprocess.run([sys.executable, ROOT / "examples" / "train_with_sb3.py"], check=True)
     assert uavnav_json("export", "mine.zip")["policy"] == "mine.onnx"
-    assert (
-        fly(load_world("paper"), config_with(policy__name="mine.onnx"), episodes=50).summary()["success_rate"]
-        > 0.9
-    )
+    assert fly(load_world("paper"), config_with(policy__name="mine.onnx"), episodes=50).summary()["success_rate"] > 0.9
 
 
 def test_the_onnx_example_makes_a_policy_that_flies():
@@ -198,10 +179,7 @@ def test_the_onnx_example_makes_a_policy_that_flies():
 def test_the_second_papers_moves_and_noise():
     env = gymnasium.make("uavnav/Displacement-v0", map_type=1).unwrapped
     env.reset(seed=0)
-    jumps = np.diff([(env.step(2), env.arena.agents[["x", "y"]].item())[1] for _ in range(200)], axis=0) - (
-        0,
-        0.5,
-    )
+    jumps = np.diff([(env.step(2), env.arena.agents[["x", "y"]].item())[1] for _ in range(200)], axis=0) - (0, 0.5)
     assert 0.045 < np.abs(jumps).max() <= 0.05
     env = gymnasium.make("uavnav/Velocity-v0", map_type=1).unwrapped
     env.reset(seed=0)
@@ -218,9 +196,9 @@ def test_the_second_papers_curriculum_needs_both_the_steps_and_a_success():
         (15, 100),
         (30, 100),
     ]
-    assert [
-        promoted(0, True, 69e3),
-        promoted(0, False, 1e9),
-        promoted(0, True, 1e9),
-        promoted(5, True, 1e9),
-    ] == [0, 0, 1, 5]
+    assert [promoted(0, True, 69e3), promoted(0, False, 1e9), promoted(0, True, 1e9), promoted(5, True, 1e9)] == [
+        0,
+        0,
+        1,
+        5,
+    ]

@@ -30,9 +30,7 @@ class Rig:
     def until(self, condition, patience=90):
         deadline = time.monotonic() + patience
         while not condition():
-            assert time.monotonic() < deadline, {
-                name: status.message for name, status in self.monitor.statuses.items()
-            }
+            assert time.monotonic() < deadline, {name: status.message for name, status in self.monitor.statuses.items()}
             self.monitor.spin(0.01)
 
     def linger(self, seconds):

@@ -41,10 +41,7 @@ class StandIn:
         self.setpoints = []
         self.odometry = node.create_publisher(Odometry, "mavros/local_position/odom", BEST_EFFORT)
         node.create_subscription(
-            TwistStamped,
-            "mavros/setpoint_velocity/cmd_vel",
-            lambda m: self.setpoints.append(m.twist),
-            BEST_EFFORT,
+            TwistStamped, "mavros/setpoint_velocity/cmd_vel", lambda m: self.setpoints.append(m.twist), BEST_EFFORT
         )
         self.odometry_timer = node.create_timer(1 / 30, self.publish_odometry)
         for index, name in enumerate(config.cameras.active):
@@ -53,8 +50,7 @@ class StandIn:
                 for kind, topic in ((CameraInfo, topics.camera_info), (Image, topics.image))
             ]
             node.create_timer(
-                1 / (13 + index),
-                lambda name=name, publishers=publishers: self.publish_image(name, *publishers),
+                1 / (13 + index), lambda name=name, publishers=publishers: self.publish_image(name, *publishers)
             )
 
     def state(self):
@@ -64,9 +60,7 @@ class StandIn:
             wanted = self.setpoints[-1]
             advance(body, (wanted.linear.x, wanted.linear.y), wanted.angular.z, dt, 1.3, 0.0)
             self.z += wanted.linear.z * dt
-            self.crashed |= any(
-                grazes(o, before, (0, body["x"], body["y"]), self.z, 0.5) for o in self.obstacles
-            )
+            self.crashed |= any(grazes(o, before, (0, body["x"], body["y"]), self.z, 0.5) for o in self.obstacles)
         position, velocity = np.array([body["x"], body["y"], self.z]), np.array([body["vx"], body["vy"], 0])
         return State(time.time_ns(), position, attitude(body), velocity, np.array([0, 0, body["yaw_rate"]]))
 
@@ -80,9 +74,6 @@ class StandIn:
         infos.publish(messages.camera_info_message(state.stamp, name, camera))
         images.publish(
             realsense_image(
-                state.stamp,
-                name,
-                render_depth(self.obstacles, 0, camera, state.position, state.rotation),
-                self.rng,
+                state.stamp, name, render_depth(self.obstacles, 0, camera, state.position, state.rotation), self.rng
             )
         )

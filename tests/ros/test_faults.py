@@ -53,9 +53,7 @@ def test_a_killed_node_stops_the_vehicle_until_it_is_back(victim, node, message)
             rig.stack.processes[victim].kill,
             lambda: rig.stack.start_nodes([graph.program(victim)], rig.config),
         )
-        stops_then_resumes(
-            rig, truth, kill, restart, node, message, 11.0 if victim == topics.MISSION else 7.0
-        )
+        stops_then_resumes(rig, truth, kill, restart, node, message, 11.0 if victim == topics.MISSION else 7.0)
 
 
 def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
@@ -66,12 +64,7 @@ def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
             truth.sim.depth = lambda camera: render(camera) * (camera.yaw <= 0)
 
         stops_then_resumes(
-            rig,
-            truth,
-            blind,
-            lambda: delattr(truth.sim, "depth"),
-            topics.FUSION,
-            "the left camera sees nothing",
+            rig, truth, blind, lambda: delattr(truth.sim, "depth"), topics.FUSION, "the left camera sees nothing"
         )
 
 
@@ -127,19 +120,7 @@ def test_a_restarted_simulator_is_found_again():
 
 
 def fly_against(served, *options):
-    command = [
-        *UAVNAV,
-        "fly",
-        "--airsim",
-        served.address,
-        "--goal",
-        "900",
-        "0",
-        "--altitude",
-        "2",
-        "--json",
-        *options,
-    ]
+    command = [*UAVNAV, "fly", "--airsim", served.address, "--goal", "900", "0", "--altitude", "2", "--json", *options]
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while not Truth(served).cruising():
         assert process.poll() is None, process.stderr.read()

@@ -15,16 +15,17 @@ from uav_sim.airsim.background import serving
 from uav_sim.airsim.simulation import Quirks
 from uav_sim.shapes import box
 
-SMALL = "bounds: [-15, -15, 35, 25]\nobstacles: [{shape: box, at: [9, 0], size: [2, 6]}]\nmissions: [{start: [0, 0], goal: [%s]}]"
+SMALL = """bounds: [-15, -15, 35, 25]
+obstacles: [{shape: box, at: [9, 0], size: [2, 6]}]
+missions: [{start: [0, 0], goal: [%s]}]
+"""
 
 
 def test_two_flights_at_once_keep_apart_stay_on_loopback_and_stay_light():
     """Both are given the same ROS domain. The first is the demo."""
     options = (["--policy", "sac-apf", "--picture"], ["--world", "empty", "--goal", "-20", "5"])
     flights = [
-        psutil.Popen(
-            [*UAVNAV, "fly", "--json", *own], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        )
+        psutil.Popen([*UAVNAV, "fly", "--json", *own], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         for own in options
     ]
     while "airsim_bridge: flying" not in flights[0].stderr.readline():
@@ -37,9 +38,7 @@ def test_two_flights_at_once_keep_apart_stay_on_loopback_and_stay_light():
     for process in children:
         name, libraries = process.cmdline()[2], " ".join(part.path for part in process.memory_maps())
         assert "torch" not in libraries
-        assert name == "uav_bringup" or process.memory_info().rss < (300e6 if "mission" in name else 150e6), (
-            name
-        )
+        assert name == "uav_bringup" or process.memory_info().rss < (300e6 if "mission" in name else 150e6), name
     results = [json.loads(flight.communicate(timeout=120)[0]) for flight in flights]
     for result in results:
         assert result["outcome"] == "reached" and math.dist(result["position"][:2], result["goal"]) < 2
@@ -62,16 +61,7 @@ def test_a_goal_behind_an_obstacle_is_reached_on_an_outside_server(yaw, quirks):
         config_with(airsim__vehicle="Scout"), world_with([box(5, 3, 1, 2, 0.5)], yaw=yaw), Quirks(**quirks)
     ) as served:
         uavnav_json(
-            "fly",
-            "--airsim",
-            served.address,
-            "--goal",
-            10,
-            6,
-            "--altitude",
-            2,
-            "--set",
-            "airsim.vehicle=Scout",
+            "fly", "--airsim", served.address, "--goal", 10, 6, "--altitude", 2, "--set", "airsim.vehicle=Scout"
         )
         vehicle = served.server.sim.vehicle
         assert math.dist(vehicle.position[:2], (10, 6)) < 2 and vehicle.hit.name == "Ground"
@@ -80,11 +70,7 @@ def test_a_goal_behind_an_obstacle_is_reached_on_an_outside_server(yaw, quirks):
 def test_a_missing_camera_is_reported_before_take_off():
     with serving(config_with(cameras__active="front"), world_with([])) as served:
         done = uavnav("fly", "--airsim", served.address, "--goal", 10, 0)
-        assert (
-            done.returncode == 2
-            and "'depth_left' is missing" in done.stderr
-            and not served.server.sim.vehicle.armed
-        )
+        assert done.returncode == 2 and "'depth_left' is missing" in done.stderr and not served.server.sim.vehicle.armed
 
 
 def test_a_goal_inside_an_obstacle_ends_with_a_message():
@@ -94,22 +80,9 @@ def test_a_goal_inside_an_obstacle_ends_with_a_message():
 
 
 def test_the_example_policy_node_flies_in_place_of_ours():
-    options = (
-        "--world",
-        "empty",
-        "--goal",
-        8,
-        4,
-        "--altitude",
-        2,
-        "--policy",
-        "not-needed",
-        "--namespace",
-        "uav2",
-    )
+    options = ("--world", "empty", "--goal", 8, 4, "--altitude", 2, "--policy", "not-needed", "--namespace", "uav2")
     assert (
-        uavnav_json("fly", *options, "--policy-node", ROOT / "examples" / "own_policy_node.py")["outcome"]
-        == "reached"
+        uavnav_json("fly", *options, "--policy-node", ROOT / "examples" / "own_policy_node.py")["outcome"] == "reached"
     )
 
 
@@ -117,20 +90,12 @@ def test_a_search_finds_its_target_or_returns_with_a_picture():
     Path("w.yaml").write_text(SMALL % "30, 20")
     found = uavnav_json("search", "--world", "w.yaml", "--lockstep", "--set", "search.miss_rate=0.3")
     assert math.dist(found["position"][:2], (30, 20)) < 2
-    missed = uavnav_json(
-        "search", "--world", "w.yaml", "--lockstep", "--polygon", -15, -15, 12, -15, -15, 20, status=1
-    )
-    assert (
-        missed["outcome"] == "not_found"
-        and missed["covered"] > 0.99
-        and math.hypot(*missed["position"][:2]) < 2
-    )
+    missed = uavnav_json("search", "--world", "w.yaml", "--lockstep", "--polygon", -15, -15, 12, -15, -15, 20, status=1)
+    assert missed["outcome"] == "not_found" and missed["covered"] > 0.99 and math.hypot(*missed["position"][:2]) < 2
     assert Path(missed["picture"]).exists()
 
 
 def test_the_graph_flies_as_the_fast_simulator_does():
-    fast, real = (
-        uavnav_json("eval", "--world", "forest", "--episodes", 4, *where) for where in ([], ["--ros"])
-    )
+    fast, real = (uavnav_json("eval", "--world", "forest", "--episodes", 4, *where) for where in ([], ["--ros"]))
     assert fast["success_rate"] == real["success_rate"] == 1
     assert real["mean_steps"] == pytest.approx(fast["mean_steps"], rel=0.1)

@@ -60,17 +60,14 @@ class Sensors:
 
 @pytest.mark.parametrize("qos", [RELIABLE, BEST_EFFORT], ids=["reliable", "best effort"])
 def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
-    config = config_with(
-        policy__name="classical", limits__max_acceleration=10, limits__max_turn_acceleration=10
-    )
+    config = config_with(policy__name="classical", limits__max_acceleration=10, limits__max_turn_acceleration=10)
     with running(map(graph.program, graph.FLIGHT_PATH), config) as rig:
         sensors, waypoints = (
             Sensors(rig, config, qos),
             rig.node.create_publisher(PoseStamped, topics.WAYPOINT, RELIABLE),
         )
         rl, apf, fused = (
-            rig.listen(TwistStamped, topic)
-            for topic in (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND)
+            rig.listen(TwistStamped, topic) for topic in (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND)
         )
         sectors, forces = rig.listen(LaserScan, topics.SECTORS), rig.listen(WrenchStamped, topics.FORCE)
 
@@ -78,9 +75,7 @@ def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
             """The three commands of one new frame, at full speed."""
 
             def answered():
-                return all(
-                    heard and readers.stamp_of(heard[-1]) == sensors.stamp for heard in (rl, apf, fused)
-                )
+                return all(heard and readers.stamp_of(heard[-1]) == sensors.stamp for heard in (rl, apf, fused))
 
             for _ in range(6):
                 rig.until(
@@ -120,21 +115,15 @@ def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
             result = set_parameter(topics.FUSION, name, value)
             assert not result.successful and reason in result.reason
         names = [
-            name
-            for name in rig.call(f"{topics.FUSION}/list_parameters", ListParameters).result.names
-            if "." in name
+            name for name in rig.call(f"{topics.FUSION}/list_parameters", ListParameters).result.names if "." in name
         ]
         described = rig.call(
-            f"{topics.FUSION}/describe_parameters",
-            DescribeParameters,
-            DescribeParameters.Request(names=names),
+            f"{topics.FUSION}/describe_parameters", DescribeParameters, DescribeParameters.Request(names=names)
         )
         assert len(names) > 30 and all(descriptor.description for descriptor in described.descriptors)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "kind"), [("32FC1", "<f4"), ("32FC1", ">f4"), ("16UC1", "<u2"), ("16UC1", ">u2")]
-)
+@pytest.mark.parametrize(("encoding", "kind"), [("32FC1", "<f4"), ("32FC1", ">f4"), ("16UC1", "<u2"), ("16UC1", ">u2")])
 def test_padded_rows_and_either_byte_order_are_read(encoding, kind):
     padded = np.arange(24).reshape(3, 8).astype(kind)
     image = Image(
@@ -152,9 +141,9 @@ def test_odometry_carries_its_twist_in_the_body_frame():
     state = state_at(yaw=90)
     state.velocity[:] = (0, 2, 0)
     message = messages.odometry_message(state)
-    assert message.twist.twist.linear.x == pytest.approx(2) and readers.state_of(
-        message
-    ).velocity == pytest.approx((0, 2, 0))
+    assert message.twist.twist.linear.x == pytest.approx(2) and readers.state_of(message).velocity == pytest.approx(
+        (0, 2, 0)
+    )
 
 
 def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless():
@@ -175,21 +164,17 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
         rig.until(truth.cruising)
         rig.until(truth.resting)
         assert truth.unharmed() and 13.5 < truth.vehicle.position[0] < 14.5
-        assert "braking for an obstacle" in {
-            status.message for array_ in diagnostics for status in array_.status
-        }
+        assert "braking for an obstacle" in {status.message for array_ in diagnostics for status in array_.status}
 
 
 def test_the_rviz_configuration_fits_what_the_nodes_publish():
     manager = yaml.safe_load((graph.CONFIG_FOLDER / "uavnav.rviz").read_text())["Visualization Manager"]
     config = config_with(mission__bounds=(-30, -30, 30, 30), mission__goal=(20, 0), vehicle__altitude=2)
-    with flying(
-        config, world_with([cylinder(6, 3, 1)]), graph.programs(topics.BRIDGE, viz=True), clock_speed=2
-    ) as (rig, truth):
-        images, infos = (
-            rig.listen(Image, topics.image("left")),
-            rig.listen(CameraInfo, topics.camera_info("left")),
-        )
+    with flying(config, world_with([cylinder(6, 3, 1)]), graph.programs(topics.BRIDGE, viz=True), clock_speed=2) as (
+        rig,
+        truth,
+    ):
+        images, infos = (rig.listen(Image, topics.image("left")), rig.listen(CameraInfo, topics.camera_info("left")))
         rig.until(lambda: truth.speed() > 1 and topics.VISUALIZER in rig.monitor.statuses)
         for display in (display for display in manager["Displays"] if "Topic" in display):
             topic = display["Topic"]
@@ -204,22 +189,9 @@ def test_the_rviz_configuration_fits_what_the_nodes_publish():
         assert (listener.node_name, listener.topic_type) == (topics.MISSION, RVIZ_TYPES["Pose"])
         assert manager["Global Options"]["Fixed Frame"] == topics.ODOM_FRAME
 
-        assert not rig.node.get_subscriber_names_and_types_by_node(
-            topics.VISUALIZER, "/"
-        )  # nobody is looking
+        assert not rig.node.get_subscriber_names_and_types_by_node(topics.VISUALIZER, "/")  # nobody is looking
         markers = rig.listen(MarkerArray, topics.MARKERS)
-        expected = {
-            "vehicle",
-            "sectors",
-            "force",
-            "command RL",
-            "command APF",
-            "command fused",
-            "goal",
-            "bounds",
-        }
+        expected = {"vehicle", "sectors", "force", "command RL", "command APF", "command fused", "goal", "bounds"}
         rig.until(lambda: markers and {marker.ns for marker in markers[-1].markers} == expected)
         # AirSim issue 2980: an image and its camera_info must carry the same stamp.
-        assert {readers.stamp_of(image) for image in images[2:-2]} <= {
-            readers.stamp_of(info) for info in infos
-        }
+        assert {readers.stamp_of(image) for image in images[2:-2]} <= {readers.stamp_of(info) for info in infos}

@@ -14,18 +14,12 @@ from uav_core.geometry import matrix_from_quaternion
 
 
 def test_a_recording_opens_replays_and_animates():
-    assert (
-        uavnav_json("fly", "--world", "movers", "--lockstep", "--record", "f.mcap")["recording"] == "f.mcap"
-    )
+    assert uavnav_json("fly", "--world", "movers", "--lockstep", "--record", "f.mcap")["recording"] == "f.mcap"
     with AnyReader([Path("f.mcap")]) as reader:
         counts = {topic: info.msgcount for topic, info in reader.topics.items()}
         newest = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
     assert (
-        min(
-            counts[topic]
-            for topic in ("/cmd_vel", "/scan", "/camera/left/depth/image_raw", "/waypoint", "/tf")
-        )
-        > 100
+        min(counts[topic] for topic in ("/cmd_vel", "/scan", "/camera/left/depth/image_raw", "/waypoint", "/tf")) > 100
     )
     tree = {item.child_frame_id: item for item in newest["/tf"].transforms}
     rotation, frame = np.eye(3), newest["/camera/left/depth/image_raw"].header.frame_id
@@ -36,9 +30,7 @@ def test_a_recording_opens_replays_and_animates():
             tree[frame].header.frame_id,
         )
     assert tree[frame].header.frame_id == "odom"
-    assert rotation[:, 2] == pytest.approx((0.342, 0.940, 0), abs=1e-3) and rotation[2, 1] == pytest.approx(
-        -1
-    )
+    assert rotation[:, 2] == pytest.approx((0.342, 0.940, 0), abs=1e-3) and rotation[2, 1] == pytest.approx(-1)
 
     replayed = uavnav_json("replay", "f.mcap")
     assert replayed["commands"] > 100 and replayed["largest_difference"] < 1e-4
@@ -47,9 +39,7 @@ def test_a_recording_opens_replays_and_animates():
 
 
 def test_a_recording_is_whole_after_a_kill():
-    process = psutil.Popen(
-        [*UAVNAV, "fly", "--altitude", "2", "--record", "f.mcap"], stderr=subprocess.DEVNULL
-    )
+    process = psutil.Popen([*UAVNAV, "fly", "--altitude", "2", "--record", "f.mcap"], stderr=subprocess.DEVNULL)
     while not Path("f.mcap").exists() or Path("f.mcap").stat().st_size < 300_000:
         assert process.poll() is None
         time.sleep(0.05)

@@ -25,15 +25,7 @@ def test_the_launch_file_flies_to_the_goal():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with running([], config_with(), "/uav2") as rig:
-        command = [
-            "ros2",
-            "launch",
-            "uav_bringup",
-            "sim.launch.py",
-            f"port:={port}",
-            "goal:=15,3",
-            "namespace:=uav2",
-        ]
+        command = ["ros2", "launch", "uav_bringup", "sim.launch.py", f"port:={port}", "goal:=15,3", "namespace:=uav2"]
         with subprocess.Popen(command, start_new_session=True) as launch:
             try:
                 rig.says(topics.MISSION, "reached")
@@ -44,18 +36,17 @@ def test_the_launch_file_flies_to_the_goal():
 def test_the_tf_tree_is_complete_and_the_cloud_is_where_the_obstacle_is():
     tf = pytest.importorskip("tf2_msgs.msg").TFMessage
     point_cloud = pytest.importorskip("sensor_msgs_py.point_cloud2")
-    with flying(
-        config_with(), world_with([cylinder(6, 3, 1)], yaw=40), graph.programs(topics.BRIDGE, viz=True)
-    ) as (rig, _):
+    with flying(config_with(), world_with([cylinder(6, 3, 1)], yaw=40), graph.programs(topics.BRIDGE, viz=True)) as (
+        rig,
+        _,
+    ):
         moving, fixed, clouds = (
             rig.listen(tf, topics.TF),
             rig.listen(tf, topics.TF_STATIC, LATCHED),
             rig.listen(PointCloud2, topics.CLOUD),
         )
         rig.until(lambda: moving and fixed and clouds)
-    parents = {
-        item.child_frame_id: item.header.frame_id for item in (*moving[-1].transforms, *fixed[-1].transforms)
-    }
+    parents = {item.child_frame_id: item.header.frame_id for item in (*moving[-1].transforms, *fixed[-1].transforms)}
     assert parents[parents[parents[topics.optical_frame("right")]]] == topics.ODOM_FRAME
     points = point_cloud.read_points_numpy(clouds[-1])
     assert np.hypot(points[:, 0] - 6, points[:, 1] - 3) == pytest.approx(1, abs=0.1)

@@ -97,12 +97,6 @@ class Autopilot:
             return  # the simulator is paused, and each move would hold one of its few workers
         self._sent = (state.stamp, command)
         config = self.config
-        climb = (
-            -_DESCENT
-            if self.phase == LANDING
-            else climb_rate(config, state.position[2], config.vehicle.altitude)
-        )
+        climb = -_DESCENT if self.phase == LANDING else climb_rate(config, state.position[2], config.vehicle.altitude)
         setpoint = velocity_setpoint(config, state.motion(), *command)
-        self.client.move(
-            (*setpoint, climb), command[1], CONTROL_PERIOD if config.airsim.lockstep else MOVE_DURATION
-        )
+        self.client.move((*setpoint, climb), command[1], CONTROL_PERIOD if config.airsim.lockstep else MOVE_DURATION)

@@ -42,18 +42,13 @@ def at_address(config: Config, address: str) -> Config:
     if not colon:
         host, port = port, str(default_port)
     if not host or not port.isdecimal() or not 0 < int(port) < 65536:
-        raise UavnavError(
-            f"{address!r} is not an address; expected HOST:PORT, such as 127.0.0.1:{default_port}"
-        )
+        raise UavnavError(f"{address!r} is not an address; expected HOST:PORT, such as 127.0.0.1:{default_port}")
     return config.changed({"airsim.host": host.strip("[]"), "airsim.port": port})
 
 
 def connect(config: Config) -> Client:
     """Keep trying for a while, since the server may still be starting."""
-    deadline, where = (
-        time.monotonic() + config.airsim.connect_timeout,
-        f"{config.airsim.host}:{config.airsim.port}",
-    )
+    deadline, where = (time.monotonic() + config.airsim.connect_timeout, f"{config.airsim.host}:{config.airsim.port}")
     while True:
         try:
             return Client(config)
@@ -157,10 +152,7 @@ class Client:
         self.rpc.splitter.limit = REPLY_LIMIT + sum(9 * c.width * c.height for c in cameras.values())
         try:
             replies = self.ask(
-                ["ImageResponse"],
-                "simGetImages",
-                self.encoded(["ImageRequest"], requests),
-                *self._on_camera(),
+                ["ImageResponse"], "simGetImages", self.encoded(["ImageRequest"], requests), *self._on_camera()
             )
         except RemoteError:
             replies = []
@@ -216,16 +208,12 @@ def _at_capture(state: State, replies: list[tuple[Camera, Struct]]) -> State:
         if reply["width"] and 0 <= state.stamp - reply["time_stamp"] < NANOSECONDS:
             rotation = ned.read_rotation(reply["camera_orientation"]) @ OPTICAL_AXES @ camera.rotation().T
             poses.append(
-                np.column_stack(
-                    (rotation, ned.read_vector(reply["camera_position"]) - rotation @ camera.position())
-                )
+                np.column_stack((rotation, ned.read_vector(reply["camera_position"]) - rotation @ camera.position()))
             )
             stamps.append(reply["time_stamp"])
     if not poses:
         return state
     guess = state.at(min(stamps))
     taken = replace(guess, position=poses[0][:, 3], rotation=poses[0][:, :3])
-    agreed = (
-        np.ptp(poses, axis=0).max() < _POSE_AGREEMENT and np.abs(taken.rotation - guess.rotation).max() < 0.5
-    )
+    agreed = np.ptp(poses, axis=0).max() < _POSE_AGREEMENT and np.abs(taken.rotation - guess.rotation).max() < 0.5
     return taken if agreed and not taken.jumped_from(state) else guess

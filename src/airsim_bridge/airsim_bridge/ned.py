@@ -31,10 +31,7 @@ def read_rotation(turn: Struct) -> Array:
 
 def write_rotation(rotation: Array) -> Struct:
     return dict(
-        zip(
-            ("x_val", "y_val", "z_val", "w_val"),
-            quaternion_from_euler(*euler_from_matrix(WORLD @ rotation @ BODY)),
-        )
+        zip(("x_val", "y_val", "z_val", "w_val"), quaternion_from_euler(*euler_from_matrix(WORLD @ rotation @ BODY)))
     )
 
 

@@ -46,9 +46,7 @@ class BridgeNode(StackNode):
         self.offer(topics.LAND, lambda: self._want(False))
         self.every(0.1, self._raise_failure)
         if self.config.airsim.lockstep:
-            self.subscribe(
-                PoseStamped, topics.WAYPOINT, lambda message: self._note(topics.WAYPOINT, message), RELIABLE
-            )
+            self.subscribe(PoseStamped, topics.WAYPOINT, lambda message: self._note(topics.WAYPOINT, message), RELIABLE)
         jobs = [self._control] if self.config.airsim.lockstep else [self._control, self._film]
         self._threads = [threading.Thread(target=self._guarded, args=(job,), daemon=True) for job in jobs]
         for thread in self._threads:
@@ -143,10 +141,7 @@ class BridgeNode(StackNode):
         """As in the fast simulator, a frame's command acts from the second control period after it."""
         self._wait(
             lambda: all(
-                map(
-                    self.count_publishers,
-                    (topics.SCAN, topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND),
-                )
+                map(self.count_publishers, (topics.SCAN, topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND))
             ),
             _NODES_START,
         )
@@ -173,10 +168,7 @@ class BridgeNode(StackNode):
         """Left to itself at speed, AirSim overshoots and then flies backwards into space that no camera sees."""
         pilot, deadline = self._pilot, time.monotonic() + _STOPPING_TIME
         while (
-            self._linked
-            and pilot.state
-            and math.hypot(*pilot.state.velocity[:2]) > 0.1
-            and time.monotonic() < deadline
+            self._linked and pilot.state and math.hypot(*pilot.state.velocity[:2]) > 0.1 and time.monotonic() < deadline
         ):
             self._step((0.0, 0.0))
             time.sleep(CONTROL_PERIOD / 5)

@@ -61,11 +61,7 @@ STRUCTS: dict[str, dict[str, Any]] = {
         **{"switches": int, "vendor_id": str, "is_initialized": bool, "is_valid": bool},
     },
     "MultirotorState": {
-        **{
-            "collision": "CollisionInfo",
-            "kinematics_estimated": "KinematicsState",
-            "gps_location": "GeoPoint",
-        },
+        **{"collision": "CollisionInfo", "kinematics_estimated": "KinematicsState", "gps_location": "GeoPoint"},
         **{"timestamp": int, "landed_state": int, "rc_data": "RCData"},
     },
     "ImageRequest": {"camera_name": str, "image_type": int, "pixels_as_float": bool, "compress": bool},

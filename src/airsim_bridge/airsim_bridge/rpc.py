@@ -60,7 +60,7 @@ class Connection:
         return self._replies[ticket] is not None
 
     def result(self, ticket: int) -> Any:
-        error, result = self._replies.pop(ticket) or ()
+        error, result = self._replies.pop(ticket) or (None, None)
         if error is not None:
             raise RemoteError("AirSim answered: " + " ".join(str(error)[:500].split()))
         return result

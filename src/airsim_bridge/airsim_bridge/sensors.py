@@ -10,6 +10,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from airsim_bridge.client import Client
 from airsim_bridge.rpc import RemoteError
 from uav_core import topics
+from uav_core.kernel import Array
 from uav_core.ros import messages
 from uav_core.ros.node import StackNode
 from uav_core.state import State
@@ -29,7 +30,7 @@ class Sensors:
 
     def publish(self, client: Client, state: State, at_altitude: bool) -> int:
         """One frame, all with one stamp, which is returned. Below flight height the ground would be a wall."""
-        images = {}
+        images: dict[str, Array] = {}
         if at_altitude:
             state, images = client.capture()
         if state.stamp == self._stamp:  # paused, or the same render again: not news

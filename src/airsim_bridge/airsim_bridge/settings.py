@@ -25,12 +25,7 @@ def camera_settings(camera: Camera) -> dict[str, Any]:
         "Pitch": -camera.pitch,
         "Yaw": -camera.yaw,
     }
-    capture = {
-        "ImageType": DEPTH_PLANAR,
-        "Width": camera.width,
-        "Height": camera.height,
-        "FOV_Degrees": camera.fov,
-    }
+    capture = {"ImageType": DEPTH_PLANAR, "Width": camera.width, "Height": camera.height, "FOV_Degrees": camera.fov}
     return {**{key: value + 0.0 for key, value in pose.items()}, "CaptureSettings": [capture]}
 
 
@@ -68,16 +63,12 @@ def check_settings(config: Config, text: str) -> float:
 def _check_vehicle(config: Config, settings: dict[str, Any]) -> None:
     vehicles, name = settings.get("Vehicles") or {}, config.airsim.vehicle
     if name and name not in vehicles:
-        raise UavnavError(
-            f"AirSim has no vehicle '{name}' under \"Vehicles\" in settings.json; it has: {', '.join(vehicles) or 'none'}"
-        )
+        raise UavnavError(f"AirSim's settings.json has no vehicle '{name}'; it has: {', '.join(vehicles) or 'none'}")
     name = name or min(vehicles, default=DEFAULT_VEHICLE)  # AirSim's default is the first by name
     defaults = _depth_capture(settings.get("CameraDefaults", {}), _CAPTURE_DEFAULTS)
     for camera in config.cameras.fitted().values():
         wanted = camera_settings(camera)
-        problem = _difference(
-            wanted, vehicles.get(name, {}).get("Cameras", {}).get(camera.airsim_name), defaults
-        )
+        problem = _difference(wanted, vehicles.get(name, {}).get("Cameras", {}).get(camera.airsim_name), defaults)
         if problem:
             raise UavnavError(
                 f"AirSim's camera '{camera.airsim_name}' {problem}. In settings.json, under Vehicles.{name}.Cameras, "
@@ -101,9 +92,7 @@ def _difference(wanted: dict[str, Any], given: dict[str, Any] | None, defaults: 
         if key not in have:
             return f"has no {key}"
         if not abs(have[key] - want[key]) < _TOLERANCE:
-            return (
-                f"has {key} {have[key]:g}{' for ImageType 1' * (key in _CAPTURE_DEFAULTS)}, not {want[key]:g}"
-            )
+            return f"has {key} {have[key]:g}{' for ImageType 1' * (key in _CAPTURE_DEFAULTS)}, not {want[key]:g}"
     if have["Height"] > have["Width"]:
         return "is taller than it is wide, which AirSim projects differently; roll it by 90° instead"
     return ""

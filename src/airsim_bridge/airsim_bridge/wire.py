@@ -27,7 +27,7 @@ class Double(float):
 
 
 def pack(value: Any) -> bytes:
-    packer, parts = msgpack.Packer(use_single_float=True), []
+    packer, parts = msgpack.Packer(use_single_float=True), list[bytes]()
 
     def add(item: Any) -> None:
         if isinstance(item, np.ndarray):
@@ -82,11 +82,7 @@ class Splitter:
 def unpack(message: bytes) -> Any:
     """A whole message. Long arrays of floats come as NumPy views, a hundred times sooner than as lists."""
     try:
-        return (
-            _Reader(message).read(0)
-            if len(message) > 4096
-            else msgpack.unpackb(message, unicode_errors="replace")
-        )
+        return _Reader(message).read(0) if len(message) > 4096 else msgpack.unpackb(message, unicode_errors="replace")
     except (ValueError, TypeError, IndexError, struct.error, msgpack.UnpackException):
         raise ProtocolError("malformed msgpack") from None
 
@@ -108,9 +104,7 @@ class _Reader:
         if tag >> 4 == 0x9 or tag in _COUNTED_ARRAYS:
             return [self.read(depth + 1) for _ in range(unpacker.read_array_header())]
         if tag >> 4 == 0x8 or tag in (0xDE, 0xDF):
-            return dict(
-                (self.read(depth + 1), self.read(depth + 1)) for _ in range(unpacker.read_map_header())
-            )
+            return {self.read(depth + 1): self.read(depth + 1) for _ in range(unpacker.read_map_header())}
         return unpacker.unpack()
 
     def _pixels(self, at: int, header: str) -> Array | None:

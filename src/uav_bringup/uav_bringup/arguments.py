@@ -13,9 +13,7 @@ _WORLDS = "empty, paper, random, forest, movers, crowd, city, traps, or a file"
 class _Parser(argparse.ArgumentParser):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._negative_number_matcher = re.compile(
-            r"^-\.?\d"
-        )  # so that -1e2 and -5. are numbers, not options
+        self._negative_number_matcher = re.compile(r"^-\.?\d")  # so that -1e2 and -5. are numbers, not options
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
@@ -32,9 +30,7 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="uavnav", description="Fly, train and evaluate a quadrotor that navigates with no map."
-    )
+    parser = _Parser(prog="uavnav", description="Fly, train and evaluate a quadrotor that navigates with no map.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_Parser)
 
     def command(name: str, handler: str, summary: str, *groups: Callable[[Any], None]) -> None:
@@ -49,16 +45,11 @@ def make_parser() -> argparse.ArgumentParser:
     command("airsim-settings", "sim.airsim_settings", "print the settings.json for the configured cameras")
     command("eval", "evaluate.evaluate_policy", "evaluate a policy", _evaluation)
     command("train", "train.train", "train a policy", _training)
-    command(
-        "export", "train.export", "turn an SB3 checkpoint, or any ONNX model, into a policy file", _export
-    )
+    command("export", "train.export", "turn an SB3 checkpoint, or any ONNX model, into a policy file", _export)
     command("reproduce", "train.reproduce", "make both papers' tables and figures", _reproduction)
     command("animate", "playback.animate", "turn a recording or an evaluation episode into a GIF", _animation)
     command(
-        "replay",
-        "playback.replay",
-        "run a recording's sensors through the nodes, and compare the commands",
-        _replay,
+        "replay", "playback.replay", "run a recording's sensors through the nodes, and compare the commands", _replay
     )
     command("params", "params.params", "print every setting as a parameter file, with its meaning")
     return parser
@@ -67,27 +58,17 @@ def make_parser() -> argparse.ArgumentParser:
 def _common(parser: Any) -> None:
     group = parser.add_argument_group("configuration")
     group.add_argument(
-        "--policy",
-        metavar="NAME_OR_FILE",
-        help="pilot (the default), sac-apf, classical, paper, or an ONNX file",
+        "--policy", metavar="NAME_OR_FILE", help="pilot (the default), sac-apf, classical, paper, or an ONNX file"
     )
     group.add_argument(
         "--profile", type=str.lower, choices=("default", "paper"), help="paper is the method as published"
     )
     group.add_argument("--config", metavar="FILE", help="a ROS 2 parameter file")
     group.add_argument(
-        "--set",
-        metavar="KEY=VALUE",
-        action="append",
-        default=[],
-        help="change a setting; `uavnav params` lists them",
+        "--set", metavar="KEY=VALUE", action="append", default=[], help="change a setting; `uavnav params` lists them"
     )
     group.add_argument(
-        "--seed",
-        metavar="N",
-        type=_whole(0, 2**31 - 1),
-        default=0,
-        help="for random worlds, missions and training",
+        "--seed", metavar="N", type=_whole(0, 2**31 - 1), default=0, help="for random worlds, missions and training"
     )
     group.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
@@ -104,9 +85,7 @@ def _mission(parser: Any) -> None:
 
 
 def _airsim(parser: Any) -> None:
-    parser.add_argument(
-        "--airsim", metavar="HOST:PORT", help="use this AirSim server, and not the built-in simulator"
-    )
+    parser.add_argument("--airsim", metavar="HOST:PORT", help="use this AirSim server, and not the built-in simulator")
 
 
 def _goal(parser: Any) -> None:
@@ -114,9 +93,7 @@ def _goal(parser: Any) -> None:
 
 
 def _area(parser: Any) -> None:
-    parser.add_argument(
-        "--polygon", nargs="+", metavar="X Y", help="the area's corners, in place of the bounds"
-    )
+    parser.add_argument("--polygon", nargs="+", metavar="X Y", help="the area's corners, in place of the bounds")
     parser.add_argument("--last-known", nargs=3, metavar=("X", "Y", "RADIUS"), help="where to look first")
 
 
@@ -125,24 +102,15 @@ def _flight(parser: Any) -> None:
     _airsim(parser)
     parser.add_argument("--altitude", metavar="M", help="flight height")
     parser.add_argument(
-        "--bounds",
-        nargs=4,
-        metavar=("XMIN", "YMIN", "XMAX", "YMAX"),
-        help="geofence, in metres from the start",
+        "--bounds", nargs=4, metavar=("XMIN", "YMIN", "XMAX", "YMAX"), help="geofence, in metres from the start"
     )
     parser.add_argument("--record", metavar="F.mcap", help="record every topic")
     parser.add_argument(
-        "--picture",
-        metavar="F.png",
-        nargs="?",
-        const="",
-        help="save a picture of the flight (default flight.png)",
+        "--picture", metavar="F.png", nargs="?", const="", help="save a picture of the flight (default flight.png)"
     )
     parser.add_argument("--policy-node", metavar="COMMAND", help="run this in place of the policy node")
     parser.add_argument(
-        "--lockstep",
-        action="store_true",
-        help="step the built-in simulator on each command: quick and repeatable",
+        "--lockstep", action="store_true", help="step the built-in simulator on each command: quick and repeatable"
     )
     parser.add_argument("--viz", action="store_true", help="also publish transforms and markers, for rviz2")
     parser.add_argument("--namespace", default="", help="the ROS namespace of the nodes")
@@ -150,17 +118,10 @@ def _flight(parser: Any) -> None:
 
 def _server(parser: Any) -> None:
     _mission(parser)
+    parser.add_argument("--port", metavar="N", type=_whole(0, 65535), help="default 41451; 0 for any free one")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; the protocol has no password")
     parser.add_argument(
-        "--port", metavar="N", type=_whole(0, 65535), help="default 41451; 0 for any free one"
-    )
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="the address to listen on; the protocol has no password"
-    )
-    parser.add_argument(
-        "--dialect",
-        type=str.lower,
-        default="airsim-1.8",
-        choices=("airsim-1.6", "airsim-1.8", "colosseum", "cosys"),
+        "--dialect", type=str.lower, default="airsim-1.8", choices=("airsim-1.6", "airsim-1.8", "colosseum", "cosys")
     )
     parser.add_argument("--clock-speed", metavar="X", default="1", help="simulated seconds in a real one")
     parser.add_argument("--render-rate", metavar="HZ", default="0", help="render no more often than this")
@@ -170,17 +131,10 @@ def _server(parser: Any) -> None:
 
 def _task(parser: Any) -> None:
     parser.add_argument(
-        "--task",
-        type=str.lower,
-        choices=("goal", "search"),
-        default="goal",
-        help="search hides each mission's goal",
+        "--task", type=str.lower, choices=("goal", "search"), default="goal", help="search hides each mission's goal"
     )
     parser.add_argument(
-        "--last-known-radius",
-        metavar="M",
-        default="0",
-        help="give each search a position this near the truth",
+        "--last-known-radius", metavar="M", default="0", help="give each search a position this near the truth"
     )
 
 
@@ -192,29 +146,20 @@ def _evaluation(parser: Any) -> None:
     _task(parser)
     parser.add_argument("--trajectories", metavar="F.csv", help="write every step's true position")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument(
-        "--ros", action="store_true", help="fly through the ROS nodes, with rendered depth, in lockstep"
-    )
+    where.add_argument("--ros", action="store_true", help="fly through the ROS nodes, with rendered depth, in lockstep")
     _airsim(where)
 
 
 def _training(parser: Any) -> None:
-    parser.add_argument(
-        "--out", metavar="DIR", required=True, help="a new folder, or that of a killed run to resume"
-    )
+    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder, or that of a killed run to resume")
     parser.add_argument("--algo", type=str.lower, choices=("sac", "td3", "ppo", "dqn"), help="default sac")
     _world(parser)
     parser.add_argument("--steps", metavar="N", help="environment steps")
     parser.add_argument("--no-apf", action="store_true", help="leave the potential field out of the loop")
     parser.add_argument(
-        "--recipe",
-        type=str.lower,
-        choices=("pilot", "sac-apf"),
-        help="the settings that made a shipped policy",
+        "--recipe", type=str.lower, choices=("pilot", "sac-apf"), help="the settings that made a shipped policy"
     )
-    parser.add_argument(
-        "--from", dest="start", metavar="MODEL.zip", help="fine-tune an earlier run's weights"
-    )
+    parser.add_argument("--from", dest="start", metavar="MODEL.zip", help="fine-tune an earlier run's weights")
     parser.add_argument("--device", default="cpu", help="torch's device")
     _airsim(parser)
 
@@ -229,9 +174,7 @@ def _export(parser: Any) -> None:
 
 def _reproduction(parser: Any) -> None:
     parser.add_argument("--out", metavar="DIR", help="default runs/reproduce; run again to resume")
-    parser.add_argument(
-        "--only", choices=("tables", "sweeps", "dqn"), action="append", help="default: all three"
-    )
+    parser.add_argument("--only", choices=("tables", "sweeps", "dqn"), action="append", help="default: all three")
     parser.add_argument("--quick", action="store_true", help="run everything briefly, to check the set-up")
     parser.add_argument("--workers", metavar="N", type=_whole(1, 1024), help="default: one for each core")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run the jobs on this Dask cluster")

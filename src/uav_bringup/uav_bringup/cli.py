@@ -18,15 +18,7 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 _EXTRAS = {
     "train": ("torch", "stable_baselines3", "onnx", "tensorboard", "tqdm"),
     "cluster": ("distributed",),
-    "ros": (
-        "rclpy",
-        "builtin_interfaces",
-        "diagnostic_msgs",
-        "geometry_msgs",
-        "nav_msgs",
-        "sensor_msgs",
-        "std_srvs",
-    ),
+    "ros": ("rclpy", "builtin_interfaces", "diagnostic_msgs", "geometry_msgs", "nav_msgs", "sensor_msgs", "std_srvs"),
 }
 
 
@@ -59,7 +51,8 @@ def _explain(error: Exception) -> str:
     for extra, modules in _EXTRAS.items():
         if str(error.name).partition(".")[0] in modules:
             source = "source a ROS 2 install, or " * (extra == "ros")
-            return f"{error.name} is not installed: {source}add the '{extra}' extra, with pip install '.[{extra}]' in a clone of uavnav"
+            command = f"pip install '.[{extra}]' in a clone of uavnav"
+            return f"{error.name} is not installed: {source}add the '{extra}' extra, with {command}"
     raise error
 
 
@@ -69,6 +62,5 @@ def _as_text(result: dict[str, Any]) -> str:
     shown = {key: value for key, value in result.items() if value is not None and key != "success"}
     width = max(map(len, shown))
     return "\n".join(
-        f"{key:<{width}}  {round(value, 4) if isinstance(value, float) else value}"
-        for key, value in shown.items()
+        f"{key:<{width}}  {round(value, 4) if isinstance(value, float) else value}" for key, value in shown.items()
     )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from launch import LaunchDescription
 from uav_bringup.launching import ARGUMENTS, plan_launch
 from uav_core import topics
 

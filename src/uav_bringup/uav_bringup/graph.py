@@ -37,27 +37,18 @@ def program(name: str, *arguments: str) -> Program:
     return Program(name, [sys.executable, "-m", _MODULES[name], *arguments])
 
 
-def programs(
-    vehicle: str, policy_node: str = "", viz: bool = False, record: str | Path = ""
-) -> list[Program]:
+def programs(vehicle: str, policy_node: str = "", viz: bool = False, record: str | Path = "") -> list[Program]:
     """The nodes of a flight. `vehicle` is the name of the node that talks to it."""
     nodes = [program(name) for name in (topics.MISSION, vehicle, *FLIGHT_PATH)]
     if policy_node:
         nodes = [
-            Program(node.name, _own_command(policy_node)) if node.name == topics.POLICY else node
-            for node in nodes
+            Program(node.name, _own_command(policy_node)) if node.name == topics.POLICY else node for node in nodes
         ]
     return nodes + [program(topics.VISUALIZER)] * viz + [program(topics.RECORDER, str(record))] * bool(record)
 
 
 def simulator(world: str, mission: int, seed: int, parameters: Path, port: int) -> Program:
-    options = [
-        f"--world={world}",
-        f"--mission={mission}",
-        f"--seed={seed}",
-        f"--config={parameters}",
-        f"--port={port}",
-    ]
+    options = [f"--world={world}", f"--mission={mission}", f"--seed={seed}", f"--config={parameters}", f"--port={port}"]
     return Program("simulator", [sys.executable, "-m", "uav_bringup", "sim", *options])
 
 

@@ -47,8 +47,7 @@ class _Examiner(Simulation):
         if self.index < 0 and self.monitor.values(topics.FUSION).get("speed"):  # the graph is answering
             self._next()
         elif (
-            0 <= self.index < len(self.episodes)
-            and self.t > (self.episodes["steps"][self.index] + 0.99) * FRAME_PERIOD
+            0 <= self.index < len(self.episodes) and self.t > (self.episodes["steps"][self.index] + 0.99) * FRAME_PERIOD
         ):
             self.episodes["steps"][self.index] += 1
             self._trace()
@@ -72,10 +71,7 @@ class _Examiner(Simulation):
 
     def _judge(self) -> int:
         task, (x, y, _) = self.course.tasks[self.index], self.vehicle.position
-        goal, status = (
-            (task["mission"]["goal_x"], task["mission"]["goal_y"]),
-            self.monitor.values(topics.MISSION),
-        )
+        goal, status = ((task["mission"]["goal_x"], task["mission"]["goal_y"]), self.monitor.values(topics.MISSION))
         if self.vehicle.hit.name != GROUND:
             return outcome.COLLISION
         if not inside(self.world.bounds, x, y):

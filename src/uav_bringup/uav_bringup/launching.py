@@ -29,15 +29,12 @@ class Argument(NamedTuple):
 
 _SHARED = {
     "goal": Argument(
-        "A first goal as x,y in metres east and north of the start; later ones come on goal_pose",
-        "mission.goal",
+        "A first goal as x,y in metres east and north of the start; later ones come on goal_pose", "mission.goal"
     ),
     "bounds": Argument("Geofence as x_min,y_min,x_max,y_max in metres from the start", "mission.bounds"),
     "altitude": Argument("Flight height in metres", "vehicle.altitude"),
     "policy": Argument("A shipped policy's name, or an ONNX file", "policy.name"),
-    "policy_node": Argument(
-        "A command to run in place of the policy node, such as 'ros2 run my_package my_policy'"
-    ),
+    "policy_node": Argument("A command to run in place of the policy node, such as 'ros2 run my_package my_policy'"),
     "profile": Argument("default or paper", "profile"),
     "params_file": Argument("A ROS 2 parameter file"),
     "search": Argument("true to search the polygon, or else the bounds, for a target", "search.enabled"),
@@ -95,19 +92,10 @@ def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
     with documents.located("rviz"):
         if documents.flag(values["rviz"]):
             nodes.append(graph.Program("rviz2", ["rviz2", "-d", str(graph.CONFIG_FOLDER / "uavnav.rviz")]))
-    others = (
-        [graph.simulator(values["world"], mission, seed, parameters, config.airsim.port)]
-        if kind == "sim"
-        else []
-    )
+    others = [graph.simulator(values["world"], mission, seed, parameters, config.airsim.port)] if kind == "sim" else []
     environment = dds_environment(os.environ, config.ros.network) | ONE_THREAD
     return Launch(
-        nodes,
-        others,
-        graph.checked_namespace(values["namespace"]),
-        parameters,
-        _remappings(values),
-        environment,
+        nodes, others, graph.checked_namespace(values["namespace"]), parameters, _remappings(values), environment
     )
 
 

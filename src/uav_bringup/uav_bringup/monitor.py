@@ -28,22 +28,17 @@ class Monitor:
         self.state: State | None = None
         self.state_heard = time.monotonic()
         self.track: list[tuple[float, float]] = []
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.node)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
         self.node.create_subscription(
-            DiagnosticStatus,
-            topics.STATUS,
-            lambda status: self.statuses.update({status.name: status}),
-            STATUSES,
+            DiagnosticStatus, topics.STATUS, lambda status: self.statuses.update({status.name: status}), STATUSES
         )
         self.node.create_subscription(Odometry, topics.ODOM, self._take_odometry, BEST_EFFORT)
         for topic in grids:
             self._keep_grid(topic)
 
     def _keep_grid(self, topic: str) -> None:
-        self.node.create_subscription(
-            OccupancyGrid, topic, lambda grid: self.grids.update({topic: grid}), LATCHED
-        )
+        self.node.create_subscription(OccupancyGrid, topic, lambda grid: self.grids.update({topic: grid}), LATCHED)
 
     def _take_odometry(self, message: Any) -> None:
         state = state_of(message)
@@ -54,7 +49,7 @@ class Monitor:
                 self.track.append((x, y))
 
     def spin(self, seconds: float = 0.05) -> None:
-        self._executor.spin_once(timeout_sec=seconds)
+        self.executor.spin_once(timeout_sec=seconds)
 
     def message(self, node: str) -> str:
         return self.statuses[node].message if node in self.statuses else ""
@@ -67,7 +62,9 @@ class Monitor:
 def monitoring(namespace: str = "/", grids: tuple[str, ...] = ()) -> Iterator[Monitor]:
     """Use it inside a `Stack`, which has set the domain and the network."""
     start_ros(network=True, arguments=[])
+    monitor = Monitor(namespace, grids)
     try:
-        yield Monitor(namespace, grids)
+        yield monitor
     finally:
+        monitor.executor.shutdown(0)
         rclpy.try_shutdown()

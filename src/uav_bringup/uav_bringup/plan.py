@@ -30,9 +30,7 @@ def plan_flight(
     plan = _from_world(config, source, mission, seed, with_goal) if source else Plan(config)
     config = plan.config
     if not inside(config.mission.fence(), 0.0, 0.0):
-        raise UavnavError(
-            "the bounds leave out the start; they are measured from it, so they must hold (0, 0)"
-        )
+        raise UavnavError("the bounds leave out the start; they are measured from it, so they must hold (0, 0)")
     if config.search.enabled:
         corners = corners_of(config)
         cells = np.zeros((2, *[side_for(extent_of(corners, (0.0, 0.0)))] * 2), np.uint8)

@@ -53,24 +53,16 @@ def replay_recording(config: Config, path: Path) -> dict[str, Any]:
             if topic in publishers:
                 publishers[topic].publish(data)
                 time.sleep(0.001 * (topic == topics.ODOM))  # before take-off there is no command to pace them
-            elif topic == topics.COMMAND and (
-                stamp := stamp_of(recorded := deserialize_message(data, TwistStamped))
-            ):
+            elif topic == topics.COMMAND and (stamp := stamp_of(recorded := deserialize_message(data, TwistStamped))):
                 if _wait(stack, monitor, lambda stamp=stamp: stamp in replayed, _ANSWER):  # type: ignore[misc]
-                    differences.append(
-                        max(abs(a - b) for a, b in zip(replayed.pop(stamp), command_of(recorded)))
-                    )
+                    differences.append(max(abs(a - b) for a, b in zip(replayed.pop(stamp), command_of(recorded))))
                 else:
                     missing += 1
     if not differences and not missing:
         raise UavnavError(f"recording {path}: it holds no commands")
     differing = sum(difference > TOLERANCE for difference in differences)
     summary = {"commands": len(differences) + missing, "missing": missing, "differing": differing}
-    return {
-        "success": not missing and not differing,
-        **summary,
-        "largest_difference": max(differences, default=None),
-    }
+    return {"success": not missing and not differing, **summary, "largest_difference": max(differences, default=None)}
 
 
 def _wait(stack: Stack, monitor: Monitor, done: Callable[[], bool], patience: float) -> bool:

@@ -43,9 +43,7 @@ def claim_domain(wanted: str | None) -> tuple[int, socket.socket]:
 def _in_use(domain: int) -> bool:
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         try:
-            probe.bind(
-                ("127.0.0.1", 7410 + 250 * domain)
-            )  # the discovery port of a domain's first participant
+            probe.bind(("127.0.0.1", 7410 + 250 * domain))  # the discovery port of a domain's first participant
         except OSError:
             return True
     return False
@@ -139,9 +137,7 @@ class Stack:
         for names in ([name for name in self.processes if name not in last], last):
             processes, deadline = [self.processes[name] for name in names], time.monotonic() + _GRACE
             _signal(processes, signal.SIGTERM)
-            with contextlib.suppress(
-                subprocess.TimeoutExpired, KeyboardInterrupt
-            ):  # a second Ctrl-C ends the wait
+            with contextlib.suppress(subprocess.TimeoutExpired, KeyboardInterrupt):  # a second Ctrl-C ends the wait
                 for process in processes:
                     process.wait(max(deadline - time.monotonic(), 0))
             _signal(processes, signal.SIGKILL)

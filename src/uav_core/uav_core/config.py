@@ -27,8 +27,7 @@ from uav_core.settings.training import Train
 FRAME_PERIOD = 0.1  # s between frames, and so between decisions
 CONTROL_PERIOD = 0.05  # s between runs of the velocity loop
 ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_KERNEL_SECTIONS = ("vehicle", "cameras", "limits", "perception", "policy", "apf", "fusion", "safety")
-_KERNEL_SECTIONS += ("control", "mission", "sim", "reward")
+_NOT_FOR_KERNELS = ("search", "ros", "airsim", "hardware", "train")  # or a new setting there would recompile all
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Config:
 
     def record(self) -> Array:
         """The numbers that kernels read, as a structured array of one element."""
-        return as_record(self, _KERNEL_SECTIONS)
+        return as_record(self, [item.name for item in dataclasses.fields(self) if item.name not in _NOT_FOR_KERNELS])
 
 
 def as_record(section: Any, names: Iterable[str] | None = None) -> Array:

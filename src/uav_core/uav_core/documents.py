@@ -78,7 +78,7 @@ def _build(events: Iterable[Any]) -> Any:
             anchors[event.anchor] = (value, 1)
             count += 1
         elif isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Open([], event.anchor, count, event.start_mark.line + 1))
+            stack.append(_Open([], event.anchor, count, _line(event)))
             count += 1
             if len(stack) > MAX_DEPTH + 1:
                 raise UavnavError(f"line {stack[-1].line}: nested deeper than the limit of {MAX_DEPTH}")
@@ -89,7 +89,7 @@ def _build(events: Iterable[Any]) -> Any:
             anchors[done.anchor] = (value, count - done.values_before)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise UavnavError(f"line {event.start_mark.line + 1}: undefined alias *{event.anchor}")
+                raise UavnavError(f"line {_line(event)}: undefined alias *{event.anchor}")
             value, size = anchors[event.anchor]
             count += size
         else:
@@ -101,6 +101,10 @@ def _build(events: Iterable[Any]) -> Any:
     if len(documents) > 1:
         raise UavnavError("more than one YAML document; remove the '---' between them")
     return documents[0] if documents else None
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
 
 
 def _pairs(source: _Open) -> dict[str, Any]:
@@ -122,9 +126,7 @@ def _expected(what: str, value: object) -> UavnavError:
     return UavnavError(f"expected {what}, got {'nothing' if value is None else reprlib.repr(value)}")
 
 
-def mapping(
-    value: object, keys: Collection[str] | None = None, required: Iterable[str] = ()
-) -> dict[str, Any]:
+def mapping(value: object, keys: Collection[str] | None = None, required: Iterable[str] = ()) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise _expected("'key: value' pairs", value)
     for key in value:

@@ -16,7 +16,7 @@ from numba.extending import overload, register_jitable
 from uav_core.kernel import KERNELS, Function, bearing_of, smallest
 
 # Not plain fastmath, which assumes away the NaN and infinity that scans are made of.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
 # Bytes of bytecode. Inlining kernels this short lets the compiler drop the reference counting of their arrays.
 _SHORT = 900
 _registered: set[Callable[..., Any]] = set()
@@ -81,7 +81,7 @@ def _compiled_bearing_of(x: Any, y: Any) -> Any:
     return of_arrays if isinstance(x, numba.types.Array) else of_numbers
 
 
-@overload(smallest, jit_options={**_OPTIONS, "fastmath": True})  # so that the minimum vectorises
+@overload(smallest, jit_options=_OPTIONS | {"fastmath": True})  # so that the minimum vectorises
 def _compiled_smallest(function: Any, x: Any, y: Any, arguments: Any, most: Any) -> Any:
     def loop(function: Any, x: Any, y: Any, arguments: Any, most: Any) -> Any:
         for index in range(len(x)):

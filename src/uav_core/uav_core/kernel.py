@@ -55,8 +55,6 @@ def bearing_of(x: Any, y: Any) -> Any:
     return np.arctan2(y, x) if isinstance(x, np.ndarray) else math.atan2(y, x)
 
 
-def smallest(
-    function: Callable[..., Any], x: Array, y: Array, arguments: tuple[float, ...], most: float
-) -> float:
+def smallest(function: Callable[..., Any], x: Array, y: Array, arguments: tuple[float, ...], most: float) -> float:
     """The least of `most` and `function(x[i], y[i], arguments)`, for a kernel that takes numbers or arrays."""
     return float(function(x, y, arguments).min(initial=most))

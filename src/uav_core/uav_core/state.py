@@ -33,9 +33,7 @@ class State:
         return Motion(self.stamp / NANOSECONDS, x, y, self.yaw, vx, vy, float(self.spin[2]))
 
     def finite(self) -> bool:
-        return math.isfinite(
-            self.position.sum() + self.rotation.sum() + self.velocity.sum() + self.spin.sum()
-        )
+        return math.isfinite(self.position.sum() + self.rotation.sum() + self.velocity.sum() + self.spin.sum())
 
     def at(self, stamp: int) -> State:
         """This state carried a moment forwards or back."""
@@ -44,18 +42,15 @@ class State:
         dt = (stamp - self.stamp) / NANOSECONDS
         x, y, z = self.spin * dt
         turn = np.array([[1, -z, y], [z, 1, -x], [-y, x, 1]])
-        return replace(
-            self, stamp=stamp, position=self.position + self.velocity * dt, rotation=self.rotation @ turn
-        )
+        return replace(self, stamp=stamp, position=self.position + self.velocity * dt, rotation=self.rotation @ turn)
 
     def jumped_from(self, earlier: State) -> bool:
         """Whether the clock or the position was reset between the two."""
         if self.stamp < earlier.stamp - _CLOCK_JUMP:
             return True
         dt = abs(self.stamp - earlier.stamp) / NANOSECONDS
-        could_fly = dt * max(
-            np.linalg.norm(self.velocity), np.linalg.norm(earlier.velocity), 3.0 * (dt > 0.5)
-        )
+        # Across a gap in the odometry, the speed at its ends says little of the speed in between.
+        could_fly = dt * max(math.hypot(*self.velocity), math.hypot(*earlier.velocity), 3.0 * (dt > 0.5))
         return bool(np.linalg.norm(self.position - earlier.position) > _TELEPORT + could_fly)
 
 

@@ -21,8 +21,6 @@ def limit(config: Config, command: tuple[float, float], last_speed: float, dt: f
     """Hold a command to the limits of speed, acceleration and yaw rate, `dt` seconds after the last one."""
     limits = config.limits
     change = limits.max_acceleration * dt
-    speed = clip(
-        clip(command[0], limits.min_speed, limits.max_speed), last_speed - change, last_speed + change
-    )
+    speed = clip(clip(command[0], limits.min_speed, limits.max_speed), last_speed - change, last_speed + change)
     fastest_turn = min(math.radians(limits.max_yaw_rate), limits.max_turn_acceleration / max(speed, 1e-3))
     return speed, clip(command[1], -fastest_turn, fastest_turn)

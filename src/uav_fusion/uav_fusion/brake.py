@@ -10,12 +10,11 @@ from uav_core.config import FRAME_PERIOD, Config
 from uav_core.freshness import stale_after
 from uav_core.geometry import distance_to_bounds, length, rotate
 from uav_core.kernel import Array, Bounds, Motion, Record, kernel
+from uav_fusion.blend import limit
 from uav_perception.points import POINTS, free_run, remember_points
 from uav_perception.views import VIEWS, known_free, remember_view
 
-BRAKE = np.dtype(
-    [("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8"), ("flowing", "f8")]
-)
+BRAKE = np.dtype([("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8"), ("flowing", "f8")])
 
 CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE, SLOW_SENSORS, LOOKING = range(7)
 REASONS = (
@@ -85,14 +84,14 @@ def brake(
     if allowed >= speed:
         allowed, reason = speed, CLEAR
 
+    if reason == GEOFENCE:  # the APF knows nothing of the fence, and would push the vehicle into it
+        yaw_rate = limit(config, (allowed, policy_turn), allowed, 0.0)[1]
     stalled = reason != CLEAR and max(allowed, moving) < _DRIFTING
     if not stalled:
         state["flowing"] = motion.t
     elif motion.t >= state["look_until"] and (reason == UNSEEN or motion.t > state["flowing"] + _STALL):
         # Only a look can clear unseen space, and no policy knows what the brake has not seen.
-        state["look"] = (
-            side if reason == UNSEEN else _way_out(config, state, x, y, motion, fence, policy_turn)
-        )
+        state["look"] = side if reason == UNSEEN else _way_out(config, state, x, y, motion, fence, policy_turn)
         state["look_until"] = motion.t + _LOOK_TIME
     if motion.t < state["look_until"] and state["look"] != 0 and speed > 0:
         return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), LOOKING
@@ -107,12 +106,7 @@ def _way_out(
     if abs(policy_turn) > _LOOK_RATE / 2:
         return math.copysign(1.0, policy_turn)
     for side in (1.0, -1.0):
-        if (
-            _clear_run(config, state, x, y, motion, fence, motion.yaw + side * _LOOK_RATE * _LOOK_TIME, 1.0)[
-                1
-            ]
-            == CLEAR
-        ):
+        if _clear_run(config, state, x, y, motion, fence, motion.yaw + side * _LOOK_RATE * _LOOK_TIME, 1.0)[1] == CLEAR:
             return side
     return 0.0
 
@@ -127,14 +121,7 @@ def _sensor_share(config: Config, period: float) -> float:
 
 @kernel
 def _clear_run(
-    config: Config,
-    state: Record,
-    x: Array,
-    y: Array,
-    motion: Motion,
-    fence: Bounds,
-    course: float,
-    needed: float,
+    config: Config, state: Record, x: Array, y: Array, motion: Motion, fence: Bounds, course: float, needed: float
 ) -> tuple[float, int, float]:
     """How far the vehicle can go along `course` (in odom), what ends the run, and on which side if unseen."""
     radius = config.vehicle.radius + config.safety.margin
@@ -143,10 +130,7 @@ def _clear_run(
     ends = (
         (config.perception.max_range - 2 * radius, RANGE),
         (distance_to_bounds(fence, motion.x, motion.y, cos, sin, config.safety.margin), GEOFENCE),
-        (
-            free_run(x, y, math.cos(course - motion.yaw), math.sin(course - motion.yaw), radius, needed),
-            OBSTACLE,
-        ),
+        (free_run(x, y, math.cos(course - motion.yaw), math.sin(course - motion.yaw), radius, needed), OBSTACLE),
     )
     for distance, cause in ends:
         if distance < run:
@@ -156,9 +140,7 @@ def _clear_run(
 
 
 @kernel
-def _seen_run(
-    config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float
-) -> tuple[float, float]:
+def _seen_run(config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float) -> tuple[float, float]:
     """How much of `run` keeps the vehicle's nose and shoulders in space that was seen free."""
     radius = config.vehicle.radius
     passed = 0.0

@@ -35,6 +35,7 @@ class FusionNode(StackNode):
         self._vigil, self._waypoints, self._brake = Vigil(self.config), Waypoints(), new_state(BRAKE)
         self._inputs = {POLICY: (-1, STOP), APF: (-1, STOP)}  # the newest of each, with its stamp
         self._stamps: deque[int] = deque(maxlen=64)  # of recent frames
+        self._steered: deque[int] = deque(maxlen=8)  # the stamps of the policy's last commands
         self._unanswered: Frame | None = None
         self._speed: float | None = 0.0  # the last one commanded; None after a fault
         self._answered, self._sent_at, self._latched, self._stopped = 0, 0.0, False, False
@@ -68,14 +69,10 @@ class FusionNode(StackNode):
             self._brake, self._unanswered = new_state(BRAKE), None
         self._vigil.scan(frame.scan, frame.state.stamp / NANOSECONDS)
         # A policy that keeps its own time is not waited for: the brake must see each frame at once.
-        keeps_up = self._unanswered is None and self._inputs[POLICY][0] in (
-            -1,
-            frame.state.stamp,
-            *self._stamps,
-        )
+        keeps_up = all(stamp in self._steered for stamp in list(self._stamps)[-2:])
         self._stamps.append(frame.state.stamp)
-        self._unanswered = frame
-        if not keeps_up or self._paired():
+        overtaken, self._unanswered = self._unanswered is not None, frame
+        if overtaken or not keeps_up or self._paired():
             self._answer()
 
     def _take_command(self, source: str, message: TwistStamped) -> None:
@@ -83,6 +80,8 @@ class FusionNode(StackNode):
         age = (self._stamps[-1] - stamp) / NANOSECONDS if stamp in self._stamps else 0.0
         self._vigil.command(source, command, age)
         self._inputs[source] = (stamp, command)
+        if source == POLICY:
+            self._steered.append(stamp)
         if self._paired():
             self._answer()
 
@@ -103,12 +102,8 @@ class FusionNode(StackNode):
                     max(motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw), 0.0),
                     config.limits.max_speed,
                 )
-            dt = min(
-                max((stamp - self._answered) / NANOSECONDS, 0.0), max(self._vigil.frame_period, FRAME_PERIOD)
-            )
-            wanted = limit(
-                config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), self._speed, dt
-            )
+            dt = min(max((stamp - self._answered) / NANOSECONDS, 0.0), max(self._vigil.frame_period, FRAME_PERIOD))
+            wanted = limit(config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), self._speed, dt)
         speed, yaw_rate, reason = brake(
             config,
             self._brake,
@@ -126,9 +121,7 @@ class FusionNode(StackNode):
         self._speed, self._stopped = speed, False
         self._commands.publish(command_message(stamp, speed, yaw_rate))
         message = "holding still: there is no waypoint" if holding else REASONS[reason]
-        self.report(
-            OK if reason == CLEAR else WARN, message, wanted_speed=f"{wanted[0]:.2f}", speed=f"{speed:.2f}"
-        )
+        self.report(OK if reason == CLEAR else WARN, message, wanted_speed=f"{wanted[0]:.2f}", speed=f"{speed:.2f}")
 
     def _holding(self, stamp: int) -> bool:
         """Whether the mission says to stay, or has yet to speak. With no mission node, the policy decides."""
@@ -138,9 +131,7 @@ class FusionNode(StackNode):
     def _check(self) -> None:
         """Stop, and keep saying so, when the data that would drive `_answer` has ceased."""
         fault = self._vigil.fault()
-        if (fault or self._latched) and (
-            not self._stopped or time.monotonic() - self._sent_at > 1.5 * FRAME_PERIOD
-        ):
+        if (fault or self._latched) and (not self._stopped or time.monotonic() - self._sent_at > 1.5 * FRAME_PERIOD):
             self._stop(fault, 0)
 
     def _stop(self, fault: str, stamp: int) -> None:
@@ -148,9 +139,7 @@ class FusionNode(StackNode):
         self._speed, self._stopped, self._sent_at = None, True, time.monotonic()
         self._commands.publish(command_message(stamp, *STOP))
         self.report(
-            ERROR,
-            "stopped: " + ("the emergency stop is latched" if self._latched else fault),
-            stale=bool(fault),
+            ERROR, "stopped: " + ("the emergency stop is latched" if self._latched else fault), stale=bool(fault)
         )
 
 

@@ -64,10 +64,7 @@ class HardwareNode(StackNode):
         else:
             self.report(OK, "streaming setpoints")
         self._publish(
-            (
-                *velocity_setpoint(config, state.motion(), *command),
-                climb_rate(config, height, config.vehicle.altitude),
-            ),
+            (*velocity_setpoint(config, state.motion(), *command), climb_rate(config, height, config.vehicle.altitude)),
             command[1],
         )
 

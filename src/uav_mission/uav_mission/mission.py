@@ -37,11 +37,7 @@ class Mission:
         self.outcome: int | None = None  # None until there is something to do
         self.elapsed = 0.0  # s
         self._last: Motion | None = None
-        self._inputs = (
-            np.zeros((1, BINS), np.float32),
-            np.zeros((1, len(Motion._fields))),
-            np.zeros(1, bool),
-        )
+        self._inputs = (np.zeros((1, BINS), np.float32), np.zeros((1, len(Motion._fields))), np.zeros(1, bool))
         if config.search.enabled:
             self._begin_search()
         elif config.mission.goal:
@@ -96,10 +92,7 @@ class Mission:
         """A message, and the figures that go with it."""
         if self.outcome is None:
             return "waiting for a goal", {}
-        values: dict[str, object] = {
-            "outcome": outcome.OUTCOMES[self.outcome],
-            "time": round(self.elapsed, 1),
-        }
+        values: dict[str, object] = {"outcome": outcome.OUTCOMES[self.outcome], "time": round(self.elapsed, 1)}
         if self._last:
             values["distance"] = round(math.dist(self.guide["goal"], (self._last.x, self._last.y)), 2)
         values["goal_x"], values["goal_y"] = self.guide["goal"].round(2).tolist()

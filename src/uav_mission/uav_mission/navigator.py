@@ -19,10 +19,7 @@ from uav_perception.tracks import TRACKS, mark_movers, update_tracks
 
 _BORDER = 4  # cells of map beyond the bounds
 _PATIENCE = 5.0  # s without a route before a goal is unreachable; a mover may yet clear the way
-_SETTLED_SHARE, _SETTLED_TIME = (
-    0.6,
-    1.0,
-)  # at the goal once within this share of its radius, or inside this long
+_SETTLED_SHARE, _SETTLED_TIME = (0.6, 1.0)  # at the goal once within this share of its radius, or inside this long
 
 # In odom: m and s.
 GUIDE = np.dtype(
@@ -128,9 +125,7 @@ def _guide(config: Config, guide: Record, grid: Grid, work: Workspace, scan: Arr
 
 
 @kernel
-def _steer_by_map(
-    config: Config, guide: Record, grid: Grid, work: Workspace, motion: Motion, dt: float
-) -> None:
+def _steer_by_map(config: Config, guide: Record, grid: Grid, work: Workspace, motion: Motion, dt: float) -> None:
     here, goal = (
         to_cells(config, guide, motion.x, motion.y),
         to_cells(config, guide, guide["goal"][0], guide["goal"][1]),
@@ -184,17 +179,7 @@ class Navigator:
 
     def update(self, scans: Array, motions: Array, fresh: Array) -> None:
         """Take in a scan and a `Motion` row for each vehicle whose `fresh` is set."""
-        _update(
-            self.record,
-            self.guides,
-            self.evidence,
-            self.penalty,
-            self._stamp,
-            self.work,
-            scans,
-            motions,
-            fresh,
-        )
+        _update(self.record, self.guides, self.evidence, self.penalty, self._stamp, self.work, scans, motions, fresh)
 
     def route(self, index: int) -> Array:
         """The corners still ahead of a vehicle, in odom (m)."""

@@ -22,9 +22,7 @@ _SHOW_PERIOD = NANOSECONDS  # between maps, which are large
 
 class MissionNode(StackNode):
     def __init__(self) -> None:
-        super().__init__(
-            topics.MISSION, ("mission", "search", "vehicle", "safety", "limits", "perception", "cameras")
-        )
+        super().__init__(topics.MISSION, ("mission", "search", "vehicle", "safety", "limits", "perception", "cameras"))
         # First, and before Numba loads: from when this publisher exists, fusion holds still until it speaks.
         self._waypoints = self.publisher(PoseStamped, topics.WAYPOINT)
         from uav_mission.mission import Mission
@@ -43,9 +41,7 @@ class MissionNode(StackNode):
     def _take_goal(self, message: PoseStamped) -> None:
         try:
             self._mission.go_to(
-                *readers.point_in_odom(
-                    message.header.frame_id, message.pose.position, self._frames.history.newest
-                )
+                *readers.point_in_odom(message.header.frame_id, message.pose.position, self._frames.history.newest)
             )
         except UavnavError as error:
             self.get_logger().warning(f"goal refused: {error}")
@@ -68,17 +64,13 @@ class MissionNode(StackNode):
 
     def _take_frame(self, frame: Frame) -> None:
         mission, stamp = self._mission, frame.state.stamp
-        waypoint = messages.waypoint_message(
-            stamp, mission.step(frame.scan, frame.state.motion(), frame.first)
-        )
+        waypoint = messages.waypoint_message(stamp, mission.step(frame.scan, frame.state.motion(), frame.first))
         if waypoint.header.frame_id == topics.ODOM_FRAME:
             waypoint.pose.position.z = float(frame.state.position[2])
         self._waypoints.publish(waypoint)
         if self._route.get_subscription_count():
             corners = mission.navigator.route(0)
-            self._route.publish(
-                messages.path_message(stamp, np.insert(corners, 2, frame.state.position[2], axis=1))
-            )
+            self._route.publish(messages.path_message(stamp, np.insert(corners, 2, frame.state.position[2], axis=1)))
         if abs(stamp - self._shown[0]) >= _SHOW_PERIOD or mission.outcome != self._shown[1]:
             self._shown = (stamp, mission.outcome)
             self._show(stamp)
@@ -89,9 +81,7 @@ class MissionNode(StackNode):
         if self.config.mission.use_map and self._map.get_subscription_count():
             cells = (mission.navigator.evidence[0] > 0) * np.int8(100)
             self._map.publish(
-                messages.grid_message(
-                    stamp, cells, mission.guide["origin"], self.config.mission.map_resolution
-                )
+                messages.grid_message(stamp, cells, mission.guide["origin"], self.config.mission.map_resolution)
             )
         if mission.searcher and self._coverage.get_subscription_count():
             grid = mission.searcher.states[0]["grid"]
@@ -101,11 +91,7 @@ class MissionNode(StackNode):
 
     def _report(self) -> None:
         message, values = self._mission.describe()
-        self.report(
-            OK if self._mission.outcome in (None, outcome.FLYING, outcome.REACHED) else WARN,
-            message,
-            **values,
-        )
+        self.report(OK if self._mission.outcome in (None, outcome.FLYING, outcome.REACHED) else WARN, message, **values)
 
 
 def main() -> int:

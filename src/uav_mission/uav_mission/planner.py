@@ -63,9 +63,7 @@ def line_cost(penalty: Array, start: Point, end: Point, spared: float) -> float:
         if not (0 <= x < side and 0 <= y < side):
             return total + distance * (steps - step) / steps
         value = penalty[int(y), int(x)]
-        total += (
-            BLOCKED if value == LETHAL and share * distance > spared else _cell_cost(value) * distance / steps
-        )
+        total += BLOCKED if value == LETHAL and share * distance > spared else _cell_cost(value) * distance / steps
     return total
 
 

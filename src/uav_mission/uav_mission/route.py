@@ -41,14 +41,7 @@ def spared_cells(config: Config) -> float:
 
 @kernel
 def follow(
-    config: Config,
-    route: Record,
-    grid: Grid,
-    work: Workspace,
-    fence: Bounds,
-    motion: Motion,
-    here: Point,
-    goal: Point,
+    config: Config, route: Record, grid: Grid, work: Workspace, fence: Bounds, motion: Motion, here: Point, goal: Point
 ) -> Point:
     """Plan again if need be, and return the waypoint; `here` if there is no route."""
     resolution, spared = config.mission.map_resolution, spared_cells(config)

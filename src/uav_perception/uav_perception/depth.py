@@ -18,10 +18,7 @@ from uav_core.settings.cameras import Camera
 from uav_core.state import State
 
 _CELL_ANGLE = 0.6 * BIN_WIDTH  # pixels are pooled to cells of about this size, each keeping its nearest
-_ROW_STRIDE, _SAME_DEPTH = (
-    6,
-    0.002,
-)  # down a column of one depth (within this share), every sixth cell will do
+_ROW_STRIDE, _SAME_DEPTH = (6, 0.002)  # down a column of one depth (within this share), every sixth cell will do
 _SPECK, _HORIZON_ROWS = 5, 7  # pixels, rows
 _HORIZON = np.stack((COS, SIN)).astype(np.float32)
 _NOTHING = np.float32(1e6)  # m: stands in for a pixel with no return, since 0 x inf is NaN
@@ -30,9 +27,7 @@ _NOTHING = np.float32(1e6)  # m: stands in for a pixel with no return, since 0 x
 class Lens:
     """What stays the same for all of a camera's images."""
 
-    def __init__(
-        self, camera: Camera, width: int, height: int, intrinsics: tuple[float, float, float, float]
-    ) -> None:
+    def __init__(self, camera: Camera, width: int, height: int, intrinsics: tuple[float, float, float, float]) -> None:
         self.shape, self.intrinsics = (height, width), intrinsics
         self.position, self.rotation = camera.position(), camera.rotation()
         fx, fy, cx, cy = intrinsics
@@ -80,9 +75,7 @@ def _cells(lens: Lens, depth: Array, despeckle: bool) -> Array:
     if despeckle:
         keys = cv2.min(_lines(keys, (_SPECK, 1), (1, 3)), _lines(keys, (1, _SPECK), (3, 1)))
     if lens.pool > 1:
-        keys = cv2.erode(keys, np.ones((lens.pool, lens.pool), np.uint8), anchor=(0, 0))[
-            :: lens.pool, :: lens.pool
-        ]
+        keys = cv2.erode(keys, np.ones((lens.pool, lens.pool), np.uint8), anchor=(0, 0))[:: lens.pool, :: lens.pool]
     cells = (keys + np.float32(1)) * np.float32(0.001) if whole else keys
     return np.repeat(cells, lens.spread, axis=1) if lens.spread > 1 else cells
 
@@ -90,22 +83,16 @@ def _cells(lens: Lens, depth: Array, despeckle: bool) -> Array:
 def _lines(keys: Array, along: tuple[int, int], across: tuple[int, int]) -> Array:
     """What is near for a whole run of pixels. Widening first keeps a thin trunk that leans or has holes."""
     widened = cv2.erode(keys, np.ones(across, np.uint8))
-    return cv2.dilate(
-        widened, np.ones(along, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=float(_NOTHING)
-    )
+    return cv2.dilate(widened, np.ones(along, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=float(_NOTHING))
 
 
-def _obstacle_points(
-    config: Config, lens: Lens, cells: Array, axes: Array, origin: list[float]
-) -> tuple[Array, Array]:
+def _obstacle_points(config: Config, lens: Lens, cells: Array, axes: Array, origin: list[float]) -> tuple[Array, Array]:
     """Level x and y of the cells at flight height, thinned where a column repeats itself, as on a wall."""
     heights = (axes[2, 0] * lens.right + axes[2, 2]) + (axes[2, 1] * lens.down)[:, None]
     heights *= cells
     heights += origin[2]
     # The depth of a point in range can pass the range by no more than the camera is from the centre.
-    kept = (np.abs(heights, out=heights) <= config.perception.half_height) & (
-        cells < config.perception.max_range + 3
-    )
+    kept = (np.abs(heights, out=heights) <= config.perception.half_height) & (cells < config.perception.max_range + 3)
     kept[1:] &= ~kept[:-1] | lens.always | (np.abs(cells[1:] - cells[:-1]) > _SAME_DEPTH * cells[1:])
     chosen = np.flatnonzero(kept)
     rows, columns = np.divmod(chosen, kept.shape[1])

@@ -61,11 +61,7 @@ class PerceptionNode(StackNode):
         if lens and (lens.shape, lens.intrinsics) == (shape, intrinsics):
             return
         self._lenses.pop(name, None)
-        if (
-            0 < min(shape) <= max(shape) <= 8192
-            and math.isfinite(sum(intrinsics))
-            and 2 < min(intrinsics[:2]) < 1e5
-        ):
+        if 0 < min(shape) <= max(shape) <= 8192 and math.isfinite(sum(intrinsics)) and 2 < min(intrinsics[:2]) < 1e5:
             self._lenses[name] = Lens(self._cameras[name], info.width, info.height, intrinsics)
             self._publish_if_ready()
 
@@ -82,9 +78,7 @@ class PerceptionNode(StackNode):
         if not self._images.keys() & self._lenses.keys():
             return
         stamp = max(map(stamp_of, self._images.values()))
-        recent = {
-            n for n, r in self._rates.items() if stamp / NANOSECONDS - (r.last or 0) < _PATIENCE * r.period
-        }
+        recent = {n for n, r in self._rates.items() if stamp / NANOSECONDS - (r.last or 0) < _PATIENCE * r.period}
         now = self._history.at(stamp)
         if now is None or not recent <= self._images.keys():
             return
@@ -93,9 +87,7 @@ class PerceptionNode(StackNode):
         ranges, reach = level_scan(self.config, views, now), self.config.perception.max_range
         self._scans.publish(scan_message(stamp, ranges, scan.BEARINGS[0], scan.BIN_WIDTH, reach))
         first = scan.SECTOR_EDGES[0] + scan.SECTOR_WIDTH / 2
-        self._sectors.publish(
-            scan_message(stamp, scan.sectors_of(ranges)[:, 0], first, scan.SECTOR_WIDTH, reach)
-        )
+        self._sectors.publish(scan_message(stamp, scan.sectors_of(ranges)[:, 0], first, scan.SECTOR_WIDTH, reach))
 
     def _view(self, name: str, recent: bool) -> View | None:
         image, lens = self._images.get(name), self._lenses.get(name)

@@ -19,9 +19,7 @@ POINTS = np.dtype([("count", "i8"), ("x", "f8", _CAPACITY), ("y", "f8", _CAPACIT
 
 
 @kernel
-def remember_points(
-    config: Config, points: Record, scan: Array, motion: Motion, reach: float
-) -> tuple[Array, Array]:
+def remember_points(config: Config, points: Record, scan: Array, motion: Motion, reach: float) -> tuple[Array, Array]:
     """Take in a scan, and return the body-frame x and y of every known obstacle point within `reach`.
 
     Where the cameras see, the scan replaces the memory, so a moving obstacle leaves no trace.
@@ -47,9 +45,7 @@ def _still_needed(config: Config, scan: Array, x: Array, y: Array, age: Array) -
     """The indices of the remembered points that are out of view and not yet too old."""
     hidden = np.isnan(scan[bins_of(bearing_of(x, y))] + scan[bins_of(bearing_of(x - config.cameras.apex, y))])
     squares = x * x + y * y
-    kept = np.flatnonzero(
-        hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + NEARBY) ** 2))
-    )
+    kept = np.flatnonzero(hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + NEARBY) ** 2)))
     if len(kept) > _CAPACITY - BINS:
         kept = kept[np.argsort(squares[kept])[: _CAPACITY - BINS]]
     return kept

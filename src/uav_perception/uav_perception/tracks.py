@@ -81,7 +81,7 @@ def mark_movers(tracks: Record, scan: Array, motion: Motion, marks: Array) -> No
     """Set `marks` for the bins whose return is from something that is seen to move, and clear the rest."""
     marks[:] = False
     for slot in np.flatnonzero(moving(tracks)):
-        x, y, _, _ = mover(tracks, slot, motion)
+        x, y, _, _ = mover(tracks, int(slot), motion)
         distance, radius = max(length(x, y), 0.5), tracks["radius"][slot] + _GATE / 2
         middle, half = bin_of(bearing_of(x, y)), int(min(radius / distance, 1.0) / BIN_WIDTH) + 1
         for index in range(middle - half, middle + half + 1):

@@ -18,11 +18,7 @@ def action_scale(config: Config) -> ActionScale:
 
 
 @kernel
-def command_of(
-    config: Config, scale: ActionScale, action: tuple[float, float], distance: float
-) -> tuple[float, float]:
+def command_of(config: Config, scale: ActionScale, action: tuple[float, float], distance: float) -> tuple[float, float]:
     """The speed and yaw rate that an action asks for, `distance` metres from the waypoint."""
     speed = scale[0] + (clip(action[0], -1.0, 1.0) + 1) / 2 * (scale[1] - scale[0])
-    return min(speed, config.policy.approach_speed + _APPROACH_GAIN * distance), clip(
-        action[1], -1.0, 1.0
-    ) * scale[2]
+    return min(speed, config.policy.approach_speed + _APPROACH_GAIN * distance), clip(action[1], -1.0, 1.0) * scale[2]

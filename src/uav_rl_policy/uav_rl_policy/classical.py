@@ -44,14 +44,8 @@ def act(observations: Array, weights: Weights = WEIGHTS) -> Array:
     steering = weights.blocked * (blocked + weights.beside * np.maximum(padded[:, :-2], padded[:, 2:]))
     steering += np.abs(HEADINGS - bearing[:, None]) + weights.turning * np.abs(HEADINGS)
     # Each heading at the fast pace, at the slow one, and at rest.
-    conflicts = np.hstack(
-        (observations[:, CONFLICT:AT_REST], np.repeat(observations[:, AT_REST, None], fan, axis=1))
-    )
-    costs = (
-        np.tile(steering, 3)
-        + weights.conflict * conflicts
-        + np.repeat((0, weights.dawdling, weights.waiting), fan)
-    )
+    conflicts = np.hstack((observations[:, CONFLICT:AT_REST], np.repeat(observations[:, AT_REST, None], fan, axis=1)))
+    costs = np.tile(steering, 3) + weights.conflict * conflicts + np.repeat((0, weights.dawdling, weights.waiting), fan)
     pace, best = np.divmod(costs.argmin(axis=1), fan)
     heading = np.where(np.abs(HEADINGS[best] - bearing) < math.radians(3), bearing, HEADINGS[best])
     speed = np.minimum(

@@ -58,9 +58,7 @@ def _scaled(value: float, scale: float) -> float:
 
 
 @kernel
-def observe_paper(
-    config: Config, motion: Motion, goal: tuple[float, float], sectors: Array, out: Array
-) -> None:
+def observe_paper(config: Config, motion: Motion, goal: tuple[float, float], sectors: Array, out: Array) -> None:
     """Eq. 3. The flight is level, so z and v_z are constants."""
     east, north = goal[0] - motion.x, goal[1] - motion.y
     out[0], out[1], out[2] = _scaled(motion.x, 60.0), _scaled(motion.y, 60.0), 0.5
@@ -73,9 +71,7 @@ def observe_paper(
 
 
 @kernel
-def observe_sectors(
-    config: Config, motion: Motion, waypoint: tuple[float, float], sectors: Array, out: Array
-) -> None:
+def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float], sectors: Array, out: Array) -> None:
     cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
     ahead, aside = rotate(waypoint[0] - motion.x, waypoint[1] - motion.y, cos, -sin)
     distance = max(length(ahead, aside), 1e-6)
@@ -90,9 +86,7 @@ def observe_sectors(
 
 
 @kernel
-def observe_surroundings(
-    config: Config, sight: Record, scan: Array, motion: Motion, fence: Bounds, out: Array
-) -> None:
+def observe_surroundings(config: Config, sight: Record, scan: Array, motion: Motion, fence: Bounds, out: Array) -> None:
     """The inputs that `pilot` has after those of `sectors`."""
     radius = config.vehicle.radius + config.safety.margin
     x, y = remember_points(config, sight["points"], scan, motion, RUN_SCALE + radius)
@@ -116,7 +110,7 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
         x, y, vx, vy = mover(tracks, slots[index], motion)
         gaps[index] = length(x, y) - tracks["radius"][slots[index]] - config.vehicle.radius
     for rank in range(min(len(slots), _MOVERS + 2)):
-        index = gaps.argmin()
+        index = int(gaps.argmin())
         gap, gaps[index] = gaps[index], math.inf
         x, y, vx, vy = mover(tracks, slots[index], motion)
         distance = max(length(x, y), 1e-6)
@@ -138,10 +132,7 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
 
 @kernel
 def _conflict(
-    other: tuple[float, float, float, float, float],
-    now: tuple[float, float],
-    lag: float,
-    then: tuple[float, float],
+    other: tuple[float, float, float, float, float], now: tuple[float, float], lag: float, then: tuple[float, float]
 ) -> float:
     """How near and how soon a mover passes, from 0 to 1, if the velocity is `now` for `lag` seconds and then `then`.
 

@@ -23,17 +23,13 @@ class Pilot:
     def forget(self) -> None:
         self._sight = new_state(SIGHT)
 
-    def command(
-        self, scan: Array, motion: Motion, waypoint: tuple[float, float] | None
-    ) -> tuple[float, float]:
+    def command(self, scan: Array, motion: Motion, waypoint: tuple[float, float] | None) -> tuple[float, float]:
         """Speed (m/s) and yaw rate (rad/s); both zero with no waypoint. Call it on every frame."""
         config, kind, row = self.config, self.policy.observation, self.observation[0]
         if kind == "pilot":
             observe_surroundings(config, self._sight, scan, motion, config.mission.fence(), row)
         if waypoint is None:
             return 0.0, 0.0
-        (observe_paper if kind == "paper" else observe_sectors)(
-            config, motion, waypoint, sectors_of(scan), row
-        )
+        (observe_paper if kind == "paper" else observe_sectors)(config, motion, waypoint, sectors_of(scan), row)
         speed, turn = self.policy.act(self.observation)[0].tolist()
         return command_of(config, self.policy.scale, (speed, turn), math.dist(waypoint, (motion.x, motion.y)))

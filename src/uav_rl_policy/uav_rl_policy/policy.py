@@ -80,9 +80,7 @@ def policy_from_bytes(data: bytes, config: Config) -> Policy:
     description = _description(session)
     _check_fit(description, config)
     low, high, yaw_rate = documents.numbers(description["action_scale"], 3, 0, 100)
-    return Policy(
-        description["observation"], (low, high, yaw_rate), _runner(session, len(description["inputs"]))
-    )
+    return Policy(description["observation"], (low, high, yaw_rate), _runner(session, len(description["inputs"])))
 
 
 def _open(data: bytes) -> Any:
@@ -109,9 +107,7 @@ def _description(session: Any) -> dict[str, Any]:
             f"it has no '{METADATA_KEY}' metadata to say what its inputs are; `uavnav export` adds it"
         ) from None
     with documents.located("metadata"):
-        documents.mapping(
-            description, required=("format", "observation", "inputs", "action_scale", "requires")
-        )
+        documents.mapping(description, required=("format", "observation", "inputs", "action_scale", "requires"))
         if description["format"] != FORMAT:
             raise UavnavError(f"format {description['format']} is not supported; this release reads {FORMAT}")
         description["observation"] = documents.choice(description["observation"], INPUTS)
@@ -120,27 +116,19 @@ def _description(session: Any) -> dict[str, Any]:
 
 def _check_fit(description: dict[str, Any], config: Config) -> None:
     observation = description["observation"]
-    for index, (given, made) in enumerate(
-        zip_longest(documents.sequence(description["inputs"]), INPUTS[observation])
-    ):
+    for index, (given, made) in enumerate(zip_longest(documents.sequence(description["inputs"]), INPUTS[observation])):
         if given != made:
-            raise UavnavError(
-                f"its input {index} is {given}, but the '{observation}' observation has {made} there"
-            )
+            raise UavnavError(f"its input {index} is {given}, but the '{observation}' observation has {made} there")
     required = documents.mapping(description["requires"])
     for key, value in _requirements(config, observation).items():
         if required.get(key) != value:
-            raise UavnavError(
-                f"it was trained with {key}={required.get(key)}, but the configuration has {value}"
-            )
+            raise UavnavError(f"it was trained with {key}={required.get(key)}, but the configuration has {value}")
 
 
 def _runner(session: Any, width: int) -> Callable[[Array], Array]:
     shapes = [item.shape for item in session.get_inputs()]
     if len(shapes) != 1 or len(shapes[0]) != 2 or shapes[0][1] != width:
-        raise UavnavError(
-            f"it takes inputs of shape {shapes}, but its observation is one of [batch, {width}]"
-        )
+        raise UavnavError(f"it takes inputs of shape {shapes}, but its observation is one of [batch, {width}]")
     name = session.get_inputs()[0].name
 
     def run(observations: Array) -> Array:

@@ -34,7 +34,9 @@ def _random(rng: Generator, difficulty: float) -> World:
     rows: list[Row] = []
     while len(rows) < round(24 * difficulty):
         (x, y), size = _place(rng), rng.uniform(3, 10, 2)
-        row = box(x, y, *size, rng.uniform(0, math.pi)) if rng.random() < 0.5 else cylinder(x, y, size[0] / 2)
+        row = (
+            box(x, y, size[0], size[1], rng.uniform(0, math.pi)) if rng.random() < 0.5 else cylinder(x, y, size[0] / 2)
+        )
         if math.hypot(x, y) > row[2] + 5:
             rows.append(row)
     return make_world("random", _ARENA, rows)
@@ -48,9 +50,7 @@ def _forest(rng: Generator, difficulty: float) -> World:
     places[:clumped] = places[rng.integers(clumped, clumped + 1 + count // 30, clumped)]
     places[:clumped] += rng.normal(0, 3, (clumped, 2))
     radii = np.clip(rng.lognormal(math.log(0.14), 0.7, count), 0.05, 0.6)
-    return make_world(
-        "forest", _ARENA, [cylinder(x, y, r) for (x, y), r in zip(places, radii)], 90, roaming=True
-    )
+    return make_world("forest", _ARENA, [cylinder(x, y, r) for (x, y), r in zip(places, radii)], 90, roaming=True)
 
 
 def _walker(rng: Generator) -> Row:
@@ -64,11 +64,7 @@ def _movers(rng: Generator, difficulty: float, walkers: int = 40) -> World:
     """Up to 40 pillars, and as many walkers."""
     pillars = [cylinder(*_place(rng), rng.uniform(0.3, 3.0)) for _ in range(round(40 * difficulty))]
     return make_world(
-        "movers",
-        _ARENA,
-        pillars + [_walker(rng) for _ in range(round(walkers * difficulty))],
-        90,
-        roaming=True,
+        "movers", _ARENA, pillars + [_walker(rng) for _ in range(round(walkers * difficulty))], 90, roaming=True
     )
 
 
@@ -77,9 +73,7 @@ def _crowd(rng: Generator, difficulty: float) -> World:
     return dataclasses.replace(_movers(rng, difficulty, 200), name="crowd")
 
 
-def _yard(
-    rng: Generator, x: float, y: float, size: tuple[float, float], yaw: float, wall: float
-) -> list[Row]:
+def _yard(rng: Generator, x: float, y: float, size: tuple[float, float], yaw: float, wall: float) -> list[Row]:
     """Three walls round a yard: a dead end."""
     cos, sin = math.cos(yaw), math.sin(yaw)
     half_x, half_y = (size[0] - wall) / 2, (size[1] - wall) / 2

@@ -21,9 +21,7 @@ DETECTOR = np.dtype(
 
 
 @kernel
-def detect(
-    config: Config, search: Search, detector: Record, obstacles: Array, t: float, body: Record
-) -> None:
+def detect(config: Config, search: Search, detector: Record, obstacles: Array, t: float, body: Record) -> None:
     """Set `sees` if the target is detected, and `alarm` if something false is, at `phantom`; world frame."""
     missed = uniform(detector) < search.miss_rate
     detector["alarm"] = uniform(detector) < search.false_alarm_rate
@@ -52,7 +50,5 @@ def _in_sight(config: Config, obstacles: Array, t: float, body: Record, x: float
 
 
 @compiled
-def detect_one(
-    configs: Array, searches: Array, detectors: Array, obstacles: Array, t: float, bodies: Array
-) -> None:
+def detect_one(configs: Array, searches: Array, detectors: Array, obstacles: Array, t: float, bodies: Array) -> None:
     detect(configs[0], searches[0], detectors[0], obstacles, t, bodies[0])

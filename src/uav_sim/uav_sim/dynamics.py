@@ -26,12 +26,7 @@ BODY = np.dtype([(name, "f8") for name in ("x", "y", "yaw", "vx", "vy", "yaw_rat
 
 @kernel
 def advance(
-    body: Record,
-    setpoint: tuple[float, float],
-    yaw_rate: float,
-    duration: float,
-    response: float,
-    height: float,
+    body: Record, setpoint: tuple[float, float], yaw_rate: float, duration: float, response: float, height: float
 ) -> None:
     """Fly for `duration` with an east and north velocity setpoint and a yaw rate held.
 
@@ -65,9 +60,7 @@ def advance(
 @kernel
 def _lag(time_constants: float) -> float:
     """The share of its error that a first-order lag removes in this time; stable for any step."""
-    return time_constants / (
-        1 + 0.5 * time_constants + time_constants * time_constants / (2 + 2 * time_constants)
-    )
+    return time_constants / (1 + 0.5 * time_constants + time_constants * time_constants / (2 + 2 * time_constants))
 
 
 @kernel

@@ -37,9 +37,7 @@ def mission_of(world: World, config: Config, index: int, seed: int) -> np.void:
     start = np.array([[mission["x"], mission["y"]]])
     radius = config.vehicle.radius
     if clearances(build_scene([world], radius), start, 0.0, radius, False)[0] < radius:
-        raise UavnavError(
-            f"mission {index} of world {world.name} starts within vehicle.radius of an obstacle"
-        )
+        raise UavnavError(f"mission {index} of world {world.name} starts within vehicle.radius of an obstacle")
     return mission
 
 
@@ -61,11 +59,11 @@ def random_missions(world: World, config: Config, count: int, rng: Generator) ->
         good = ((goals > low + inset) & (goals < high - inset)).all(axis=1)
         good &= clearances(scene, goals, 0.0, room, False) >= room
         good &= clearances(scene, starts, 0.0, room, False) >= (room if world.roaming else room - _ROOM)
-        good &= (
-            clearances(scene, starts, 0.0, room + _HEAD_START, True) >= (room + _HEAD_START) * world.roaming
-        )
+        good &= clearances(scene, starts, 0.0, room + _HEAD_START, True) >= (room + _HEAD_START) * world.roaming
         first, last = (regions[tuple(((p[good] - low) / cell).astype(int).T)] for p in (starts, goals))
-        good[good] = ((first == last) & (first > 0)) | (not world.roaming and not first.any())
+        joined = (first == last) & (first > 0)
+        if world.roaming or joined.any():  # a centre that is penned in still gets its goals
+            good[good] = joined
         if not good.any() and not found:
             raise UavnavError(
                 f"world {world.name} has no free start with a goal {distance:g} m away that can be reached; "

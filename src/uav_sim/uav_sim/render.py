@@ -33,9 +33,7 @@ def _ray(axes: Array, right: float, down: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _outline(
-    obstacle: Record, x: float, y: float, z: float, axes: Array
-) -> tuple[float, float, float, float]:
+def _outline(obstacle: Record, x: float, y: float, z: float, axes: Array) -> tuple[float, float, float, float]:
     """Tangents right and down (least, most, least, most) that bound an obstacle whose foot is at (x, y, z)."""
     left, right, top, bottom = math.inf, -math.inf, math.inf, -math.inf
     behind = 0
@@ -72,12 +70,8 @@ def _render(obstacles: Array, t: float, origin: Array, axes: Array, focal: float
         if x * x + y * y > (DRAW_DISTANCE + obstacle["radius"]) ** 2:
             continue
         left, right, top, bottom = _outline(obstacle, -x, -y, -origin[2], axes)
-        for row in range(
-            max(math.ceil(cy + top * focal), 0), min(math.floor(cy + bottom * focal) + 1, height)
-        ):
-            for column in range(
-                max(math.ceil(cx + left * focal), 0), min(math.floor(cx + right * focal) + 1, width)
-            ):
+        for row in range(max(math.ceil(cy + top * focal), 0), min(math.floor(cy + bottom * focal) + 1, height)):
+            for column in range(max(math.ceil(cx + left * focal), 0), min(math.floor(cx + right * focal) + 1, width)):
                 dx, dy, dz = _ray(axes, (column - cx) / focal, (row - cy) / focal)
                 enter, leave = ray_span(obstacle, x, y, dx, dy)
                 enter = max(enter, 0.0)

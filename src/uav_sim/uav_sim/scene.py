@@ -18,14 +18,7 @@ _CELL = 4.0  # m, unless the world is so large or so crowded that the grid would
 _MAX_CELLS, _MAX_ENTRIES = 1_000_000, 20_000_000
 
 GRID = np.dtype(
-    [
-        ("bounds", "f8", 4),
-        ("time_limit", "f8"),
-        ("cell", "f8"),
-        ("columns", "i8"),
-        ("rows", "i8"),
-        ("first", "i8"),
-    ]
+    [("bounds", "f8", 4), ("time_limit", "f8"), ("cell", "f8"), ("columns", "i8"), ("rows", "i8"), ("first", "i8")]
 )
 # `gap` is no more than the distance from any point of the cell to the obstacle, at any time.
 ENTRY = np.dtype([("obstacle", "i4"), ("gap", "f4")])
@@ -46,14 +39,7 @@ def build_scene(worlds: Sequence[World], reach: float) -> Scene:
     for index, world in enumerate(worlds):
         width, depth = world.bounds[2] - world.bounds[0], world.bounds[3] - world.bounds[1]
         cell = _cell_size(world, width, depth, reach)
-        grids[index] = (
-            world.bounds,
-            world.time_limit,
-            cell,
-            math.ceil(width / cell),
-            math.ceil(depth / cell),
-            cells,
-        )
+        grids[index] = (world.bounds, world.time_limit, cell, math.ceil(width / cell), math.ceil(depth / cell), cells)
         count, found = _index(grids[index : index + 1], world.obstacles, reach)
         found = found[np.lexsort((found["gap"], np.repeat(np.arange(len(count)), count)))]
         found["obstacle"] += obstacles
@@ -99,12 +85,8 @@ def _index(grids: Array, obstacles: Array, reach: float) -> tuple[Array, Array]:
         for index in range(len(obstacles)):
             item = obstacles[index]
             leg_x, leg_y, span = item["patrol_x"], item["patrol_y"], item["radius"] + reach
-            left, low = _column_and_row(
-                grid, item["x"] + min(leg_x, 0) - span, item["y"] + min(leg_y, 0) - span
-            )
-            right, high = _column_and_row(
-                grid, item["x"] + max(leg_x, 0) + span, item["y"] + max(leg_y, 0) + span
-            )
+            left, low = _column_and_row(grid, item["x"] + min(leg_x, 0) - span, item["y"] + min(leg_y, 0) - span)
+            right, high = _column_and_row(grid, item["x"] + max(leg_x, 0) + span, item["y"] + max(leg_y, 0) + span)
             for row in range(low, high + 1):
                 for column in range(left, right + 1):
                     x = grid["bounds"][0] + (column + 0.5) * grid["cell"] - item["x"]
@@ -140,9 +122,7 @@ def touches(
 
 
 @kernel
-def clearance(
-    scene: Scene, world: int, t: float, x: float, y: float, z: float, reach: float, patrols: bool
-) -> float:
+def clearance(scene: Scene, world: int, t: float, x: float, y: float, z: float, reach: float, patrols: bool) -> float:
     """The distance, up to `reach`, to the obstacles above `z`: those that patrol, or else those that do not."""
     cell = cell_of(scene.grids[world], x, y)
     for entry in range(scene.starts[cell], scene.starts[cell + 1]):

@@ -20,14 +20,7 @@ def camera_table(config: Config) -> Array:
     """A row for each camera: x, y, cos yaw, sin yaw, focal length and width in pixels."""
     return np.array(
         [
-            (
-                c.x,
-                c.y,
-                math.cos(math.radians(c.yaw)),
-                math.sin(math.radians(c.yaw)),
-                c.intrinsics()[0],
-                c.width,
-            )
+            (c.x, c.y, math.cos(math.radians(c.yaw)), math.sin(math.radians(c.yaw)), c.intrinsics()[0], c.width)
             for c in config.cameras.fitted().values()
         ]
     )
@@ -48,14 +41,7 @@ def _in_band(config: Config, obstacle: Record) -> bool:
 
 @kernel
 def cast_scan(
-    config: Config,
-    scene: Scene,
-    world: int,
-    t: float,
-    body: Record,
-    cameras: Array,
-    depths: Array,
-    scan: Array,
+    config: Config, scene: Scene, world: int, t: float, body: Record, cameras: Array, depths: Array, scan: Array
 ) -> None:
     """Lower `scan`, which starts blank, to what a ray through each pixel column hits. `depths` is scratch."""
     cos, sin = math.cos(body["yaw"]), math.sin(body["yaw"])
@@ -110,13 +96,7 @@ def _draw(
 
 @kernel
 def sense_sectors(
-    config: Config,
-    scene: Scene,
-    world: int,
-    t: float,
-    body: Record,
-    view: tuple[float, float],
-    sectors: Array,
+    config: Config, scene: Scene, world: int, t: float, body: Record, view: tuple[float, float], sectors: Array
 ) -> None:
     """The sectors in closed form; `view` is the cosine and sine of `cameras.half_view`.
 
@@ -128,15 +108,18 @@ def sense_sectors(
     for sector in range(SECTORS):
         sectors[sector, 0] = reach
     cell = cell_of(scene.grids[world], body["x"], body["y"])
+    furthest = reach  # of the sectors' nearest points so far: nothing beyond it matters
     for entry in range(scene.starts[cell], scene.starts[cell + 1]):
+        if scene.entries[entry]["gap"] > furthest:
+            break
         obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
         x, y = centre(obstacle, t)
         x, y = body["x"] - x, body["y"] - y
         ahead, aside = rotate(-x, -y, cos, -sin)
         radius = obstacle["radius"]
-        sure = min(reach + radius, 2 * radius / config.cameras.pixel_angle)
-        behind = abs(aside) * view[0] - (ahead - apex) * view[1] > radius and ahead < -radius
-        if behind or x * x + y * y > sure * sure or not _in_band(config, obstacle):
+        sure = min(furthest + radius, 2 * radius / config.cameras.pixel_angle)
+        behind = (abs(aside) * view[0] - (ahead - apex) * view[1] > radius) & (ahead < -radius)
+        if behind | (x * x + y * y > sure * sure) | (not _in_band(config, obstacle)):  # one branch, not three
             continue
         east, north = nearest_point(obstacle, x, y)
         _offer(sectors, rotate(east, north, cos, -sin), apex, view, -1)
@@ -145,26 +128,23 @@ def sense_sectors(
                 dx, dy = rotate(_EDGE_COS[edge], _EDGE_SIN[edge], cos, sin)
                 distance = ray_distance(obstacle, x, y, dx, dy)
                 if distance < reach:
-                    _offer(
-                        sectors, (distance * _EDGE_COS[edge], distance * _EDGE_SIN[edge]), apex, view, edge
-                    )
+                    _offer(sectors, (distance * _EDGE_COS[edge], distance * _EDGE_SIN[edge]), apex, view, edge)
         for side in (-1.0, 1.0):
             if abs(aside * view[0] - (ahead - apex) * side * view[1]) < radius:
                 dx, dy = rotate(view[0], side * view[1], cos, sin)
                 distance = ray_distance(obstacle, x + apex * cos, y + apex * sin, dx, dy)
                 if distance < reach:
-                    _offer(
-                        sectors, (apex + 1e-6 + distance * view[0], distance * side * view[1]), apex, view, -1
-                    )
+                    _offer(sectors, (apex + 1e-6 + distance * view[0], distance * side * view[1]), apex, view, -1)
+        furthest = 0.0
+        for sector in range(SECTORS):
+            furthest = max(furthest, sectors[sector, 0])
     for sector in range(SECTORS):
         if sectors[sector, 0] >= reach:
             sectors[sector, 0] = math.inf
 
 
 @kernel
-def _offer(
-    sectors: Array, point: tuple[float, float], apex: float, view: tuple[float, float], edge: int
-) -> None:
+def _offer(sectors: Array, point: tuple[float, float], apex: float, view: tuple[float, float], edge: int) -> None:
     """Let a body-frame point, if in view, be the nearest of its sector; or of both that meet at `edge`."""
     x, y = point
     if abs(y) * view[0] - (x - apex) * view[1] > 0:

@@ -23,24 +23,10 @@ def cylinder(x: float, y: float, radius: float, height: float = DEFAULT_HEIGHT) 
     return (x, y, radius, 0.0, 0.0, 1.0, 0.0, height, 0.0, 0.0, 0.0)
 
 
-def box(
-    x: float, y: float, size_x: float, size_y: float, yaw: float = 0.0, height: float = DEFAULT_HEIGHT
-) -> Row:
+def box(x: float, y: float, size_x: float, size_y: float, yaw: float = 0.0, height: float = DEFAULT_HEIGHT) -> Row:
     """`yaw` is in radians."""
     half_x, half_y = size_x / 2, size_y / 2
-    return (
-        x,
-        y,
-        math.hypot(half_x, half_y),
-        half_x,
-        half_y,
-        math.cos(yaw),
-        math.sin(yaw),
-        height,
-        0.0,
-        0.0,
-        0.0,
-    )
+    return (x, y, math.hypot(half_x, half_y), half_x, half_y, math.cos(yaw), math.sin(yaw), height, 0.0, 0.0, 0.0)
 
 
 def patrolling(row: Row, to_x: float, to_y: float, speed: float) -> Row:
@@ -121,11 +107,7 @@ def swept_distance(obstacle: Record, x: float, y: float, dx: float, dy: float) -
 
 @kernel
 def grazes(
-    obstacle: Record,
-    start: tuple[float, float, float],
-    end: tuple[float, float, float],
-    z: float,
-    radius: float,
+    obstacle: Record, start: tuple[float, float, float], end: tuple[float, float, float], z: float, radius: float
 ) -> bool:
     """Whether a path at height `z` from `start` to `end`, each (t, x, y), passes within `radius` of the obstacle."""
     # Relative to the obstacle, so that its own motion is swept too.

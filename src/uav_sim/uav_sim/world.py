@@ -46,12 +46,7 @@ def make_world(
 ) -> World:
     box_ = (float(bounds[0]), float(bounds[1]), float(bounds[2]), float(bounds[3]))
     return World(
-        name,
-        box_,
-        time_limit,
-        np.array(list(obstacles), OBSTACLE),
-        np.array(list(missions), MISSION),
-        roaming,
+        name, box_, time_limit, np.array(list(obstacles), OBSTACLE), np.array(list(missions), MISSION), roaming
     )
 
 
@@ -61,16 +56,12 @@ def read_world(path: str | Path) -> World:
 
 
 def parse_world(document: object, name: str) -> World:
-    fields = documents.mapping(
-        document, ("version", "bounds", "time_limit", "obstacles", "missions"), ("bounds",)
-    )
+    fields = documents.mapping(document, ("version", "bounds", "time_limit", "obstacles", "missions"), ("bounds",))
     version = _field(fields, "version", documents.number, VERSION)
     if version != VERSION:
         raise UavnavError(f"version {version:g} is not supported; this release reads version {VERSION}")
     bounds = _field(fields, "bounds", _bounds)
-    time_limit = _field(
-        fields, "time_limit", lambda value: documents.number(value, 0.1, 1e6), DEFAULT_TIME_LIMIT
-    )
+    time_limit = _field(fields, "time_limit", lambda value: documents.number(value, 0.1, 1e6), DEFAULT_TIME_LIMIT)
     obstacles = _rows(fields, "obstacles", MAX_OBSTACLES, _obstacle)
     missions = _rows(fields, "missions", MAX_MISSIONS, lambda value: _mission(value, bounds))
     return make_world(name, bounds, obstacles, time_limit, missions, roaming=bool(missions))
@@ -121,9 +112,7 @@ def _obstacle(value: object) -> Row:
     x, y = _field(fields, "at", _point)
     height = _field(fields, "height", _extent, DEFAULT_HEIGHT)
     if is_box:
-        size_x, size_y = _field(
-            fields, "size", lambda size: documents.numbers(size, 2, 0.001, 2 * MAX_COORDINATE)
-        )
+        size_x, size_y = _field(fields, "size", lambda size: documents.numbers(size, 2, 0.001, 2 * MAX_COORDINATE))
         row = box(x, y, size_x, size_y, _field(fields, "yaw", _angle, 0), height)
     else:
         row = cylinder(x, y, _field(fields, "radius", _extent), height)
@@ -132,10 +121,7 @@ def _obstacle(value: object) -> Row:
 
 def _patrol(value: object) -> Row:
     fields = documents.mapping(value, ("to", "speed"), ("to", "speed"))
-    return (
-        *_field(fields, "to", _point),
-        _field(fields, "speed", lambda speed: documents.number(speed, 0, 50)),
-    )
+    return (*_field(fields, "to", _point), _field(fields, "speed", lambda speed: documents.number(speed, 0, 50)))
 
 
 def _mission(value: object, bounds: Bounds) -> Row:
@@ -144,7 +130,5 @@ def _mission(value: object, bounds: Bounds) -> Row:
     for key, (x, y) in points.items():
         if not inside(bounds, x, y):
             raise UavnavError(f"the {key} ({x:g}, {y:g}) is outside the bounds")
-    shortest = (
-        _field(fields, "shortest", lambda v: documents.number(v, 0)) if "shortest" in fields else math.nan
-    )
+    shortest = _field(fields, "shortest", lambda v: documents.number(v, 0)) if "shortest" in fields else math.nan
     return (*points["start"], _field(fields, "yaw", _angle, 0), *points["goal"], shortest)

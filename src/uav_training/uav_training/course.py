@@ -36,9 +36,7 @@ def make_course(config: Config, worlds: Sequence[World], missions: Sequence[Arra
     tasks = np.zeros(sum(map(len, missions)), TASK)
     tasks["mission"] = np.concatenate(missions)
     tasks["world"] = np.repeat(np.arange(len(worlds)), [len(part) for part in missions])
-    tasks["time_limit"] = (
-        config.mission.time_limit or np.array([w.time_limit for w in worlds])[tasks["world"]]
-    )
+    tasks["time_limit"] = config.mission.time_limit or np.array([w.time_limit for w in worlds])[tasks["world"]]
     reach = max(config.perception.max_range, config.vehicle.radius + _CAMERA_REACH)
     return Course(worlds, build_scene(worlds, reach), tasks)
 
@@ -54,12 +52,7 @@ def repeatable(course: Course, seed: int) -> Course:
 
 
 def training_course(
-    config: Config,
-    source: str | Path | World,
-    seed: int,
-    stream: int,
-    tasks: int = _TASKS,
-    listed: bool = False,
+    config: Config, source: str | Path | World, seed: int, stream: int, tasks: int = _TASKS, listed: bool = False
 ) -> Course:
     """Random missions in a world, or in several named with commas between them.
 
@@ -73,15 +66,9 @@ def training_course(
         family = FAMILIES.get(str(name).strip().lower())
         levels = np.linspace(1, 0.2, config.train.worlds) ** 0.5 if family else [1.0]
         for level in levels:
-            world = (
-                family(rng, level) if family else load_world(name.strip() if isinstance(name, str) else name)
-            )
+            world = family(rng, level) if family else load_world(name.strip() if isinstance(name, str) else name)
             count = -(-tasks // (len(names) * len(levels)))
-            missions = (
-                world.missions
-                if listed and len(world.missions)
-                else random_missions(world, config, count, rng)
-            )
+            missions = world.missions if listed and len(world.missions) else random_missions(world, config, count, rng)
             graded.append((level, world, missions))
     graded.sort(key=lambda entry: entry[0])
     return make_course(config, [entry[1] for entry in graded], [entry[2] for entry in graded])

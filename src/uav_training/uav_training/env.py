@@ -44,9 +44,7 @@ def _prepare(
     """The keyword arguments of both environments; docs/training.md describes them."""
     values = {**({"profile": profile} if profile else {}), **(settings or {})}
     config = config.changed(values) if isinstance(config, Config) else load_config(config, values=values)
-    course = training_course(
-        config, world or config.train.world, world_seed, TRAINING, listed=not random_missions
-    )
+    course = training_course(config, world or config.train.world, world_seed, TRAINING, listed=not random_missions)
     return config, course
 
 
@@ -62,13 +60,9 @@ class TargetSearchEnv(gymnasium.Env[Array, Array]):
 
             make_fleet = partial(LiveFleet, address=airsim)
         observation = self.config.train.observation
-        self.fleet: Fleet = make_fleet(
-            training_config(self.config), course, 1, observation, action_scale(self.config)
-        )
+        self.fleet: Fleet = make_fleet(training_config(self.config), course, 1, observation, action_scale(self.config))
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """`options={"mission": N}` picks the mission; otherwise one is drawn at random."""
         super().reset(seed=seed)
         mission = (options or {}).get("mission")
@@ -105,9 +99,7 @@ class TargetSearchVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.squadron = Squadron(self.config, course, num_envs, threads)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
         self.squadron.reset(self.np_random)
         return self.squadron.gather("observations"), {}

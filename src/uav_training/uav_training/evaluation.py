@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count as counter
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -80,11 +81,9 @@ def evaluate(
     threads = 1 if vehicles else min(threads or usable_cores(), -(-total // 8))
     # With maps, flights differ much in cost, so threads take a few at a time to finish together.
     size = vehicles or (
-        min(_BATCH, -(-total // (2 * threads)))
-        if config.mission.use_map
-        else min(8 * _BATCH, -(-total // threads))
+        min(_BATCH, -(-total // (2 * threads))) if config.mission.use_map else min(8 * _BATCH, -(-total // threads))
     )
-    episodes, queue, stopping = np.zeros(total, EPISODE), counter(), []
+    episodes, queue, stopping = np.zeros(total, EPISODE), counter(), Event()
     pieces = [np.zeros(0, TRACE)]
 
     def work() -> None:
@@ -93,7 +92,7 @@ def evaluate(
 
     def fly(fleet: Fleet) -> None:
         flying, idle = np.zeros(size, np.int64), np.arange(size)
-        while not stopping:
+        while not stopping.is_set():
             for slot in idle:
                 task = next(queue)
                 if task < total:
@@ -115,7 +114,7 @@ def evaluate(
             for other in others:
                 other.result()
         finally:
-            stopping.append(True)
+            stopping.set()
     rows = np.concatenate(pieces)
     return Evaluation(course, episodes, rows[np.argsort(rows["episode"], kind="stable")])
 

@@ -26,9 +26,7 @@ class Fleet:
     After each call, `observations`, `rewards` and `outcomes` hold the result, in arrays that are reused.
     """
 
-    def __init__(
-        self, config: Config, course: Course, count: int, observation: str, scale: ActionScale
-    ) -> None:
+    def __init__(self, config: Config, course: Course, count: int, observation: str, scale: ActionScale) -> None:
         self.config, self.course, self.observation, self.scale = config, course, observation, scale
         self.tasks = course.tasks
         self.flights = np.zeros(count, FLIGHT)
@@ -44,11 +42,7 @@ class Fleet:
         self._sights = np.zeros(count * (observation == "pilot"), SIGHT)
         self._scanning = config.sim.brake or config.mission.use_map or observation == "pilot"
         self.scans = np.zeros((count * self._scanning, BINS), np.float32)
-        self._optics = (
-            camera_table(config),
-            np.zeros(int(camera_table(config)[:, 5].max())),
-            blank_scan(config),
-        )
+        self._optics = (camera_table(config), np.zeros(int(camera_table(config)[:, 5].max())), blank_scan(config))
         self.navigator = Navigator(config, count, course.extent) if config.mission.use_map else None
         self._motions, self._fresh = np.zeros((count, 7)), np.zeros(count, bool)
 
@@ -61,9 +55,7 @@ class Fleet:
         """Fly one frame period on float32 `actions`; vehicles with an order start afresh instead."""
         stepping.command(self._record, self.flights, actions, self.scale)
         if self.config.sim.brake:
-            scanning.apply_brakes(
-                self._record, self.course.scene.grids, self.flights, self._brakes, self.scans
-            )
+            scanning.apply_brakes(self._record, self.course.scene.grids, self.flights, self._brakes, self.scans)
         self._advance(True)
 
     def restart(self) -> None:
@@ -88,17 +80,15 @@ class Fleet:
         record, flights, grids = self._record, self.flights, self.course.scene.grids
         if self.navigator:
             scanning.brief_guides(grids, flights, self.navigator.guides, self.due, self._motions, self._fresh)
-            self._guide(self.navigator, self._motions, self._fresh)
-            scanning.heed_guides(flights, self.navigator.guides, self._fresh)
+            verdicts = np.ascontiguousarray(self._guide(self.navigator, self._motions, self._fresh))
+            scanning.heed_guides(flights, self.navigator.guides, verdicts, self._fresh)
         paper = self.observation == "paper"
         stepping.observe(record, flights, paper, self.due, self.observations, self.rewards, self.outcomes)
         if self.observation == "pilot":
             scanning.look_round(record, grids, flights, self._sights, self.scans, self.due, self.observations)
 
     def _move(self, advancing: bool) -> None:
-        stepping.move(
-            self._record, self.course.scene, self.flights, self.tasks, self.seeking, advancing, self.due
-        )
+        stepping.move(self._record, self.course.scene, self.flights, self.tasks, self.seeking, advancing, self.due)
 
     def _sense(self) -> None:
         if self._scanning:
@@ -106,5 +96,7 @@ class Fleet:
         else:
             stepping.sense(self._record, self.course.scene, self.flights, self._view, self.due)
 
-    def _guide(self, navigator: Navigator, motions: Array, fresh: Array) -> None:
+    def _guide(self, navigator: Navigator, motions: Array, fresh: Array) -> Array:
+        """Update the waypoints, and return each mission's own view of its outcome."""
         navigator.update(self.scans, motions, fresh)
+        return navigator.guides["outcome"]

@@ -41,9 +41,7 @@ class LiveFleet(Fleet):
             course = Course(worlds, build_scene(worlds, 1.0), course.tasks)
         super().__init__(config, course, 1, *arguments)
         self.scans = np.zeros((1, BINS), np.float32)
-        self._lenses = {
-            name: Lens(c, c.width, c.height, c.intrinsics()) for name, c in config.cameras.fitted().items()
-        }
+        self._lenses = {name: Lens(c, c.width, c.height, c.intrinsics()) for name, c in config.cameras.fitted().items()}
         self._world = -1
 
     def _move(self, advancing: bool) -> None:

@@ -23,9 +23,7 @@ from uav_viz.animation import Grid, Moment, Moments
 from uav_viz.shapes import COMMAND_COLOURS
 
 
-def episode_moments(
-    config: Config, course: Course, policy: Policy, make_fleet: Callable[..., Fleet]
-) -> Moments:
+def episode_moments(config: Config, course: Course, policy: Policy, make_fleet: Callable[..., Fleet]) -> Moments:
     """Fly the course's first task."""
     fleet = make_fleet(config, course, 1, policy.observation, policy.scale)
     fleet.orders[0] = 0
@@ -35,7 +33,8 @@ def episode_moments(
         yield odometry(fleet.flights[0])[1:4], partial(_moment, fleet)
 
 
-def _grid(cells: Array, x: float, y: float, size: float) -> Grid:
+def _grid(cells: Array, corner: Array, size: float) -> Grid:
+    x, y = corner.tolist()
     return cells, (x, x + len(cells) * size, y, y + len(cells) * size)
 
 
@@ -48,12 +47,11 @@ def _moment(fleet: Fleet) -> Moment:
     occupied = coverage = None
     if navigator:
         occupied = _grid(
-            (navigator.evidence[0] > 0) * np.int8(100),
-            *navigator.guides[0]["origin"],
-            config.mission.map_resolution,
+            (navigator.evidence[0] > 0) * np.int8(100), navigator.guides[0]["origin"], config.mission.map_resolution
         )
     if isinstance(fleet, SearchFleet):
-        coverage = _grid(as_occupancy(fleet.searcher.cells[0]), *fleet.searcher.states[0]["grid"])
+        placing = fleet.searcher.states[0]["grid"]
+        coverage = _grid(as_occupancy(fleet.searcher.cells[0]), placing[:2], placing[2])
     return Moment(
         motion.t,
         motion[1:4],

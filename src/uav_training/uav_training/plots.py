@@ -24,9 +24,7 @@ def plot_curves(runs: Mapping[str, Sequence[History]], path: Path) -> None:
     figure = Figure(figsize=(12, 3.6), layout="constrained")
     for axes, (key, title) in zip(figure.subplots(1, len(_PANELS)), _PANELS.items()):
         for colour, (label, histories) in enumerate(runs.items()):
-            series = [
-                np.array([(row["steps"], row[key]) for row in history if key in row]) for history in histories
-            ]
+            series = [np.array([(row["steps"], row[key]) for row in history if key in row]) for history in histories]
             series = [points for points in series if len(points)]
             if not series:
                 continue

@@ -19,14 +19,7 @@ from uav_training.stepping import lose_frame, under_way
 
 @compiled
 def scan(
-    configs: Array,
-    scene: Scene,
-    flights: Array,
-    cameras: Array,
-    depths: Array,
-    blank: Array,
-    due: Array,
-    scans: Array,
+    configs: Array, scene: Scene, flights: Array, cameras: Array, depths: Array, blank: Array, due: Array, scans: Array
 ) -> None:
     config = configs[0]
     for index in range(len(flights)):
@@ -64,21 +57,12 @@ def apply_brakes(configs: Array, grids: Array, flights: Array, brakes: Array, sc
         fused, fence = flight["commands"][2], fence_of(grids[flight["task"]["world"]], flight)
         wanted = (fused[0], fused[1])
         fused[0], fused[1], _ = brake(
-            configs[0],
-            state,
-            scans[index],
-            odometry(flight),
-            fence,
-            FRAME_PERIOD,
-            wanted,
-            flight["commands"][0, 1],
+            configs[0], state, scans[index], odometry(flight), fence, FRAME_PERIOD, wanted, flight["commands"][0, 1]
         )
 
 
 @compiled
-def brief_guides(
-    grids: Array, flights: Array, guides: Array, due: Array, motions: Array, fresh: Array
-) -> None:
+def brief_guides(grids: Array, flights: Array, guides: Array, due: Array, motions: Array, fresh: Array) -> None:
     """Give each new flight's guide its goal and bounds, and gather what the guides need for this frame."""
     for index in range(len(flights)):
         flight, guide = flights[index], guides[index]
@@ -93,15 +77,15 @@ def brief_guides(
 
 
 @compiled
-def heed_guides(flights: Array, guides: Array, fresh: Array) -> None:
+def heed_guides(flights: Array, guides: Array, verdicts: Array, fresh: Array) -> None:
     for index in range(len(flights)):
         flight, guide = flights[index], guides[index]
         if fresh[index]:
             flight["hold"] = guide["hold"]
             if not guide["hold"]:
                 flight["waypoint"][0], flight["waypoint"][1] = guide["waypoint"][0], guide["waypoint"][1]
-            if guide["outcome"] in (UNREACHABLE, NOT_FOUND) and flight["outcome"] == FLYING:
-                flight["outcome"] = guide["outcome"]
+            if verdicts[index] in (UNREACHABLE, NOT_FOUND) and flight["outcome"] == FLYING:
+                flight["outcome"] = verdicts[index]
 
 
 @compiled
@@ -115,6 +99,4 @@ def look_round(
                 sight["points"]["count"] = 0
                 sight["tracks"]["sightings"][:] = 0.0
             fence = fence_of(grids[flight["task"]["world"]], flight)
-            observe_surroundings(
-                configs[0], sight, scans[index], odometry(flight), fence, observations[index]
-            )
+            observe_surroundings(configs[0], sight, scans[index], odometry(flight), fence, observations[index])

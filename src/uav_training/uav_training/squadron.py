@@ -51,8 +51,7 @@ class Squadron:
         self.count = count
         self.spans = [slice(first, end) for first, end in zip(edges, edges[1:])]
         self.fleets = [
-            make_fleet(config, course, s.stop - s.start, observation, action_scale(config))
-            for s in self.spans
+            make_fleet(config, course, s.stop - s.start, observation, action_scale(config)) for s in self.spans
         ]
 
     def gather(self, name: str) -> Array:

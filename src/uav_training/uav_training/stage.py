@@ -31,9 +31,7 @@ class Stage:
         self.config, self.client = config, connect(config)
         self.pilot = Autopilot(self.client)
         assets = self.client.ask([str], "simListAssets") if self.client.dialect.modern else []
-        self.furnishable = {"Cube", "Cylinder"} <= set(
-            assets
-        )  # spawning an asset that is absent crashes Unreal
+        self.furnishable = {"Cube", "Cylinder"} <= set(assets)  # spawning an asset that is absent crashes Unreal
         self._objects: list[tuple[str, Record]] = []
         self._clock = 0  # ns: when the last step was due to end
 
@@ -48,14 +46,7 @@ class Stage:
             self._objects.append(
                 (
                     self.client.ask(
-                        str,
-                        "simSpawnObject",
-                        f"uavnav_{index}_",
-                        asset,
-                        self._pose(item, 0.0),
-                        scale,
-                        False,
-                        False,
+                        str, "simSpawnObject", f"uavnav_{index}_", asset, self._pose(item, 0.0), scale, False, False
                     ),
                     item,
                 )
@@ -88,9 +79,7 @@ class Stage:
     def fly(self, command: tuple[float, float], seconds: float) -> State:
         """Track a speed and yaw rate through the bridge's own velocity loop."""
         return self.run(
-            lambda: self.pilot.step(self.client.read(), command),
-            round(seconds / CONTROL_PERIOD),
-            CONTROL_PERIOD,
+            lambda: self.pilot.step(self.client.read(), command), round(seconds / CONTROL_PERIOD), CONTROL_PERIOD
         )
 
     def run(self, send: Callable[[], None], times: int, period: float) -> State:
@@ -104,9 +93,7 @@ class Stage:
             deadline = time.monotonic() + TIMEOUT + 20 * period
             while not lockstep and client.read().state.stamp < self._clock - 2e6:
                 if time.monotonic() > deadline:
-                    raise LinkError(
-                        "AirSim's clock has stopped; for a server in lockstep, set airsim.lockstep=true"
-                    )
+                    raise LinkError("AirSim's clock has stopped; for a server in lockstep, set airsim.lockstep=true")
                 time.sleep(0.001)
         if not lockstep:
             client.rpc.call("simPause", True)

@@ -58,9 +58,7 @@ def command(configs: Array, flights: Array, actions: Array, scale: ActionScale) 
             apf = apf_command(config, flight["sectors"], policy[0], policy[1])
             commands[0, 0], commands[0, 1] = policy
             commands[1, 0], commands[1, 1] = apf
-            commands[2, 0], commands[2, 1] = limit(
-                config, blend(config, policy, apf), commands[2, 0], FRAME_PERIOD
-            )
+            commands[2, 0], commands[2, 1] = limit(config, blend(config, policy, apf), commands[2, 0], FRAME_PERIOD)
 
 
 @kernel
@@ -87,14 +85,7 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
     miss = length(task["mission"]["goal_x"] - body["x"], task["mission"]["goal_y"] - body["y"])
     if config.reward.mover > 0:
         flight["mover_distance"] = clearance(
-            scene,
-            task["world"],
-            t,
-            body["x"],
-            body["y"],
-            config.vehicle.altitude,
-            config.reward.safe_distance,
-            True,
+            scene, task["world"], t, body["x"], body["y"], config.vehicle.altitude, config.reward.safe_distance, True
         )
     if touches(scene, task["world"], path[0], path[1], config.vehicle.altitude, config.vehicle.radius):
         flight["outcome"] = COLLISION
@@ -141,13 +132,7 @@ def sense(configs: Array, scene: Scene, flights: Array, view: tuple[float, float
         if due[index] and flight["lost"] == 0:
             sectors = flight["sectors"]
             sense_sectors(
-                config,
-                scene,
-                flight["task"]["world"],
-                flight["steps"] * FRAME_PERIOD,
-                flight["body"],
-                view,
-                sectors,
+                config, scene, flight["task"]["world"], flight["steps"] * FRAME_PERIOD, flight["body"], view, sectors
             )
             for sector in range(SECTORS if config.sim.depth_noise > 0 else 0):
                 sectors[sector, 0] *= 1 + config.sim.depth_noise * normal(flight)
@@ -155,13 +140,7 @@ def sense(configs: Array, scene: Scene, flights: Array, view: tuple[float, float
 
 @compiled
 def observe(
-    configs: Array,
-    flights: Array,
-    paper: bool,
-    due: Array,
-    observations: Array,
-    rewards: Array,
-    outcomes: Array,
+    configs: Array, flights: Array, paper: bool, due: Array, observations: Array, rewards: Array, outcomes: Array
 ) -> None:
     """The reward for the last step, and the observation as far as sectors give it."""
     config = configs[0]

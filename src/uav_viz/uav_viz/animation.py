@@ -64,11 +64,7 @@ def save_animation(moments: Moments, path: Path) -> int:
         raise UavnavError("there is nothing to animate: no scan with odometry")
     with replacing(path) as partial:
         frames[0].save(
-            partial,
-            save_all=True,
-            append_images=frames[1:],
-            duration=[80] * (len(frames) - 1) + [1500],
-            loop=0,
+            partial, save_all=True, append_images=frames[1:], duration=[80] * (len(frames) - 1) + [1500], loop=0
         )
     return len(frames)
 
@@ -83,22 +79,16 @@ def _draw_map(moment: Moment, trail: Array) -> Array:
 
     def pixels(points: Array | Sequence[float]) -> Array:
         """In sixteenths, which OpenCV's `shift=4` takes."""
-        return np.round(
-            16 * ((np.reshape(points, (-1, 2)) - moment.pose[:2]) * (scale, -scale) + _MAP / 2)
-        ).astype(np.int32)
+        return np.round(16 * ((np.reshape(points, (-1, 2)) - moment.pose[:2]) * (scale, -scale) + _MAP / 2)).astype(
+            np.int32
+        )
 
     def line(points: Array, colour: Sequence[int], width: int, closed: bool = False) -> None:
         cv2.polylines(canvas, [pixels(points)], closed, colour, width, cv2.LINE_AA, 4)
 
     def disc(point: Sequence[float], radius: float, colour: Sequence[int], width: int = -1) -> None:
         cv2.circle(
-            canvas,
-            pixels(point)[0].tolist(),
-            round(16 * max(radius * scale, 1.2)),
-            colour,
-            width,
-            cv2.LINE_AA,
-            4,
+            canvas, pixels(point)[0].tolist(), round(16 * max(radius * scale, 1.2)), colour, width, cv2.LINE_AA, 4
         )
 
     _paint(canvas, moment.coverage, pixels, {100: (246, 214, 214)})
@@ -106,9 +96,7 @@ def _draw_map(moment: Moment, trail: Array) -> Array:
         cv2.fillPoly(canvas, [pixels(outline)], (195, 195, 195), cv2.LINE_AA, 4)
     _paint(canvas, moment.map, pixels, {100: _INK})
     for wedge, near in shapes.sector_wedges(moment.pose, sectors_of(moment.scan)[:, 0]):
-        line(
-            wedge, (round(150 + 100 * near), round(200 - 150 * near), round(170 - 120 * near)), 1, closed=True
-        )
+        line(wedge, (round(150 + 100 * near), round(200 - 150 * near), round(170 - 120 * near)), 1, closed=True)
     if len(moment.bounds):
         line(np.array(moment.bounds)[[0, 1, 2, 1, 2, 3, 0, 3]], (220, 80, 80), 1, closed=True)
     if moment.route is not None and len(moment.route):
@@ -144,9 +132,7 @@ def _draw_panel(moment: Moment) -> Array:
     width, height = _VIEW
     for index, (name, depth) in enumerate(moment.depths.items()):
         top, seen = 8 + index * (height + 6), depth > 0
-        nearness = np.where(seen, 255 * (1 - np.minimum(depth, _DEPTH_RANGE) / _DEPTH_RANGE), 0).astype(
-            np.uint8
-        )
+        nearness = np.where(seen, 255 * (1 - np.minimum(depth, _DEPTH_RANGE) / _DEPTH_RANGE), 0).astype(np.uint8)
         view = cv2.applyColorMap(nearness, cv2.COLORMAP_MAGMA)[..., ::-1] * seen[..., None]
         panel[top : top + height, 8 : 8 + width] = cv2.resize(view, _VIEW, interpolation=cv2.INTER_NEAREST)
         _write(panel, name, 12, top + 14, _PAPER)

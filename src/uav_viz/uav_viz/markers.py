@@ -23,12 +23,7 @@ def _colour(rgb: Sequence[float], alpha: float = 1.0) -> ColorRGBA:
 
 
 def _marker(
-    state: State,
-    name: str,
-    kind: int,
-    rgb: Sequence[float],
-    size: Sequence[float],
-    points: Iterable[Array] = (),
+    state: State, name: str, kind: int, rgb: Sequence[float], size: Sequence[float], points: Iterable[Array] = ()
 ) -> Any:
     marker = stamped(Marker, state.stamp, topics.ODOM_FRAME)
     marker.ns, marker.type, marker.color = name, kind, _colour(rgb)
@@ -44,15 +39,13 @@ def vehicle_markers(
     commands: Mapping[str, tuple[float, float]],
     force: tuple[float, float],
 ) -> list[Any]:
-    pose, width = (*state.position[:2].tolist(), state.yaw), 2 * config.vehicle.radius
+    pose, width = state.motion()[1:4], 2 * config.vehicle.radius
     body = _marker(state, "vehicle", Marker.CYLINDER, (230, 230, 230), (width, width, 0.15))
     set_vector(body.pose.position, state.position)
     set_rotation(body.pose.orientation, state.rotation)
     markers = [
         body,
-        _marker(
-            state, "force", Marker.ARROW, (214, 39, 40), (0.1, 0.25, 0.0), shapes.force_line(pose, force)
-        ),
+        _marker(state, "force", Marker.ARROW, (214, 39, 40), (0.1, 0.25, 0.0), shapes.force_line(pose, force)),
     ]
     if wedges := shapes.sector_wedges(pose, sectors):
         markers.append(
@@ -65,15 +58,11 @@ def vehicle_markers(
                 np.concatenate([w for w, _ in wedges]),
             )
         )
-        markers[-1].colors = [
-            _colour((255 * near, 255 * (1 - near), 60), 0.3) for _, near in wedges for _ in range(3)
-        ]
+        markers[-1].colors = [_colour((255 * near, 255 * (1 - near), 60), 0.3) for _, near in wedges for _ in range(3)]
     for name, command in commands.items():
         arc = shapes.command_arc(pose, command)
         markers.append(
-            _marker(
-                state, f"command {name}", Marker.LINE_STRIP, shapes.COMMAND_COLOURS[name], (0.1, 0, 0), arc
-            )
+            _marker(state, f"command {name}", Marker.LINE_STRIP, shapes.COMMAND_COLOURS[name], (0.1, 0, 0), arc)
         )
     return markers
 

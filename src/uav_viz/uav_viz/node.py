@@ -45,11 +45,7 @@ class VisualizerNode(StackNode):
             self._static = self.publisher(TFMessage, topics.TF_STATIC, LATCHED)
             self._static.publish(TFMessage(transforms=transforms.camera_transforms(self.config, 0)))
         self.report(
-            *(
-                (OK, "running")
-                if self._installed
-                else (WARN, "transforms and the point cloud need a ROS install")
-            )
+            *((OK, "running") if self._installed else (WARN, "transforms and the point cloud need a ROS install"))
         )
         self.every(0.5, self._attend)
         self.every(0.1, self._draw)
@@ -62,7 +58,10 @@ class VisualizerNode(StackNode):
         while self._inputs and not watched:
             self.destroy_subscription(self._inputs.pop())
         if watched and not self._inputs:
-            inputs = [(Odometry, topics.ODOM, self._take_odometry), (LaserScan, topics.SCAN, self._take_scan)]
+            inputs: list[Any] = [
+                (Odometry, topics.ODOM, self._take_odometry),
+                (LaserScan, topics.SCAN, self._take_scan),
+            ]
             inputs += [(WrenchStamped, topics.FORCE, self._take_force)]
             commands = [
                 (TwistStamped, topic, partial(self._take_command, name))
@@ -71,9 +70,7 @@ class VisualizerNode(StackNode):
             self._inputs = [self.subscribe(*entry, BEST_EFFORT) for entry in (*inputs, *commands)]
             self._inputs.append(self.subscribe(DiagnosticStatus, topics.STATUS, self._take_status, STATUSES))
         if self._history.newest and self._watched(topics.TRAIL):
-            self._outputs[topics.TRAIL].publish(
-                messages.path_message(self._history.newest.stamp, self._trail)
-            )
+            self._outputs[topics.TRAIL].publish(messages.path_message(self._history.newest.stamp, self._trail))
 
     def _take_odometry(self, message: Odometry) -> None:
         state = readers.state_of(message)
@@ -91,7 +88,7 @@ class VisualizerNode(StackNode):
         if state and self._installed and self._watched(topics.CLOUD):
             from sensor_msgs_py.point_cloud2 import create_cloud_xyz32
 
-            points = shapes.scan_points((state.position[0], state.position[1], state.yaw), scan)
+            points = shapes.scan_points(state.motion()[1:4], scan)
             header = messages.stamped(PointCloud2, state.stamp, topics.ODOM_FRAME).header
             self._outputs[topics.CLOUD].publish(
                 create_cloud_xyz32(header, np.insert(points, 2, state.position[2], axis=1).astype(np.float32))

@@ -30,9 +30,7 @@ def save_picture(
     """Everything is in odom. `grids` holds the cells and extent of the map and the coverage, by topic."""
     figure = Figure(figsize=(7, 7), layout="constrained")
     axes, points = figure.subplots(), np.reshape(track or [(0, 0)], (-1, 2))
-    axes.add_collection(
-        PolyCollection(obstacles, facecolor="#c8c8c8", edgecolor="#a0a0a0", linewidth=0.5, zorder=1)
-    )
+    axes.add_collection(PolyCollection(obstacles, facecolor="#c8c8c8", edgecolor="#a0a0a0", linewidth=0.5, zorder=1))
     handles: list[object] = [
         *axes.plot(*points.T, label="flight", zorder=3),
         *axes.plot(*points[0], "go", label="start", zorder=3),
@@ -53,13 +51,7 @@ def save_picture(
             handles.append(Patch(color=colour, label=label))
     if bounds:
         axes.add_patch(
-            Rectangle(
-                (bounds[0], bounds[1]),
-                bounds[2] - bounds[0],
-                bounds[3] - bounds[1],
-                fill=False,
-                linestyle="--",
-            )
+            Rectangle((bounds[0], bounds[1]), bounds[2] - bounds[0], bounds[3] - bounds[1], fill=False, linestyle="--")
         )
     (left, low), (right, high) = (
         corners.min(axis=0) - (3 if bounds else 20),

@@ -32,17 +32,10 @@ def recorded_moments(path: Path) -> Moments:
         if topic == topics.COMMAND and {topics.SCAN, topics.ODOM} <= newest.keys():
             odometry = _read(newest, topics.ODOM)
             place, turn = odometry.pose.pose.position, odometry.pose.pose.orientation
-            pose = (
-                place.x,
-                place.y,
-                euler_from_matrix(matrix_from_quaternion((turn.x, turn.y, turn.z, turn.w)))[2],
-            )
+            pose = (place.x, place.y, euler_from_matrix(matrix_from_quaternion((turn.x, turn.y, turn.z, turn.w)))[2])
             began = stamp_of(odometry) if began is None else began
             if np.isfinite(pose).all():
-                yield (
-                    pose,
-                    partial(_moment, newest, (stamp_of(odometry) - began) / NANOSECONDS, pose, goal, bounds),
-                )
+                yield (pose, partial(_moment, newest, (stamp_of(odometry) - began) / NANOSECONDS, pose, goal, bounds))
 
 
 def _read(newest: dict[str, tuple[str, bytes]], topic: str) -> Any:
@@ -63,16 +56,9 @@ def _moment(newest: dict[str, tuple[str, bytes]], t: float, pose: Pose, goal: An
         pose,
         read(topics.SCAN, scan_of),
         {name: command for name, command in commands.items() if np.isfinite(command).all()},
-        {
-            name: metres(read(topics.image(name), depth_of))
-            for name in CAMERA_NAMES
-            if topics.image(name) in newest
-        },
+        {name: metres(read(topics.image(name), depth_of)) for name in CAMERA_NAMES if topics.image(name) in newest},
         goal,
-        read(
-            topics.ROUTE,
-            lambda route: np.array([(p.pose.position.x, p.pose.position.y) for p in route.poses]),
-        ),
+        read(topics.ROUTE, lambda route: np.array([(p.pose.position.x, p.pose.position.y) for p in route.poses])),
         bounds,
         read(topics.MAP, cells_of),
         read(topics.COVERAGE, cells_of),

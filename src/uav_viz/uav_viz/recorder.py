@@ -61,9 +61,7 @@ class RecorderNode(StackNode):
         state, store = state_of(deserialize_message(odometry, nav.Odometry)), type_store()
         if state.finite():
             tree = [body_transform(state), *camera_transforms(self.config, state.stamp)]
-            message = store.types[_TF](
-                [store.deserialize_cdr(serialize_message(item), _TRANSFORM) for item in tree]
-            )
+            message = store.types[_TF]([store.deserialize_cdr(serialize_message(item), _TRANSFORM) for item in tree])
             self._recording.write("/" + topics.TF, _TF, bytes(store.serialize_cdr(message, _TF)), sent)
 
     def close(self) -> None:

@@ -125,7 +125,5 @@ def read_messages(path: Path) -> Iterator[tuple[str, str, bytes]]:
     """Topic, type and CDR of each message. Topics are relative: the recorder leaves out the namespace."""
     with _opened(path) as reader:
         # Sorting a file that has no index would need all of it in memory, and it is nearly in order as it is.
-        for schema, channel, message in reader.iter_messages(
-            log_time_order=not isinstance(reader, NonSeekingReader)
-        ):
+        for schema, channel, message in reader.iter_messages(log_time_order=not isinstance(reader, NonSeekingReader)):
             yield channel.topic.lstrip("/"), schema.name if schema else "", message.data

@@ -30,9 +30,7 @@ def evaluate_policy(args: Namespace) -> dict[str, Any]:
     table = new_file(args.trajectories) if args.trajectories else None
     course = evaluation_course(config, world, args.episodes, args.seed)
     if args.task == "search" and (args.ros or args.airsim):
-        raise UavnavError(
-            "--task search runs in the fast simulator only; `uavnav search` flies one through the nodes"
-        )
+        raise UavnavError("--task search runs in the fast simulator only; `uavnav search` flies one through the nodes")
     if args.ros:
         from uav_bringup.graph_evaluation import evaluate_in_graph
 
@@ -41,17 +39,10 @@ def evaluate_policy(args: Namespace) -> dict[str, Any]:
         from uav_training.live import LiveFleet
 
         flown = evaluate(
-            config,
-            course,
-            policy,
-            trace=bool(table),
-            vehicles=1,
-            make_fleet=partial(LiveFleet, address=args.airsim),
+            config, course, policy, trace=bool(table), vehicles=1, make_fleet=partial(LiveFleet, address=args.airsim)
         )
     else:
-        flown = evaluate(
-            config, course, policy, trace=bool(table), make_fleet=fleet_for_task(args, config, course)
-        )
+        flown = evaluate(config, course, policy, trace=bool(table), make_fleet=fleet_for_task(args, config, course))
     if table:
         _write_table(table, flown.trace, flown.episodes["outcome"])
     return flown.summary()

@@ -32,9 +32,7 @@ def fly(args: Namespace) -> dict[str, Any]:
 
 
 def search(args: Namespace) -> dict[str, Any]:
-    return _run(
-        args, {"search.enabled": True, "search.polygon": args.polygon, "search.last_known": args.last_known}
-    )
+    return _run(args, {"search.enabled": True, "search.polygon": args.polygon, "search.last_known": args.last_known})
 
 
 def _run(args: Namespace, flags: dict[str, object]) -> dict[str, Any]:
@@ -98,9 +96,7 @@ def _watch(config: Config, stack: Stack, monitor: Monitor) -> dict[str, Any]:
         if monitor.values(topics.BRIDGE).get("phase") == LANDED:
             return _result(monitor, "aborted", "landed before reaching the target")
         trouble = _trouble(monitor, now)
-        if not trouble or (
-            len(monitor.statuses) < len(graph.FLIGHT_PATH) + 1 and now - began < _START_PATIENCE
-        ):
+        if not trouble or (len(monitor.statuses) < len(graph.FLIGHT_PATH) + 1 and now - began < _START_PATIENCE):
             sound = now
         elif now - sound > config.safety.give_up:
             return _result(monitor, "aborted", f"gave up after {config.safety.give_up:g} s: {trouble}")
@@ -123,10 +119,7 @@ def _trouble(monitor: Monitor, now: float) -> str:
     if phase == TAKING_OFF:
         return ""
     if monitor.values(topics.FUSION).get("stale") == "True":
-        cause, cameras = (
-            monitor.message(topics.FUSION).removeprefix("stopped: "),
-            monitor.message(topics.PERCEPTION),
-        )
+        cause, cameras = (monitor.message(topics.FUSION).removeprefix("stopped: "), monitor.message(topics.PERCEPTION))
         return f"{cause} ({cameras})" if cameras.startswith("camera") else cause
     return monitor.message(topics.BRIDGE).partition("stopped: ")[2]
 

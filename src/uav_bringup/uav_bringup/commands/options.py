@@ -13,6 +13,4 @@ def config_of(
 ) -> Config:
     """`base`, then --config, then --set, then those of the command's own `flags` that were given."""
     values = {"profile": args.profile, "policy.name": args.policy, **(flags or {})}
-    return load_config(
-        args.config, args.set, {key: value for key, value in values.items() if value is not None}, base
-    )
+    return load_config(args.config, args.set, {key: value for key, value in values.items() if value is not None}, base)

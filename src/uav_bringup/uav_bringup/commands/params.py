@@ -24,11 +24,7 @@ def params(args: Namespace) -> dict[str, Any]:
             if section[: depth + 1] != path[: depth + 1]
         ]
         section, setting = path, SETTINGS[name]
-        limits = (
-            f"{setting.low:g} to {setting.high:g}"
-            if math.isfinite(setting.low)
-            else ", ".join(setting.choices)
-        )
+        limits = f"{setting.low:g} to {setting.high:g}" if math.isfinite(setting.low) else ", ".join(setting.choices)
         notes = "; ".join(filter(None, (setting.description, limits, "may change in flight" * setting.live)))
         # ROS cannot tell the type of an empty list, so it refuses a file that has one.
         lines.append(f"{'  ' * (len(path) + 2)}{'# ' * (value == ())}{key}: {json.dumps(value)}  # {notes}")

@@ -10,6 +10,7 @@ from argparse import Namespace
 from airsim_bridge.settings import make_settings
 from uav_bringup.commands.options import config_of
 from uav_core.documents import located, number
+from uav_core.processes import ignore_interrupts
 
 
 def airsim_settings(args: Namespace) -> None:
@@ -37,12 +38,8 @@ def serve(args: Namespace) -> None:
 
     def announce(port: int) -> None:
         text = f"serving {world.name} as {args.dialect} on {args.host}:{port}"
-        print(
-            json.dumps({"host": args.host, "port": port, "world": world.name}) if args.json else text,
-            flush=True,
-        )
+        print(json.dumps({"host": args.host, "port": port, "world": world.name}) if args.json else text, flush=True)
 
     with contextlib.suppress(KeyboardInterrupt):  # the way that a server is meant to end
-        asyncio.run(
-            Server(simulation).serve(args.host, 0 if args.port == 0 else config.airsim.port, announce)
-        )
+        asyncio.run(Server(simulation).serve(args.host, 0 if args.port == 0 else config.airsim.port, announce))
+    ignore_interrupts()

@@ -22,22 +22,14 @@ def train(args: Namespace) -> dict[str, Any]:
         "train.steps": args.steps,
         "apf.enabled": False if args.no_apf else None,
     }
-    config = config_of(
-        args, flags, read_parameter_file(RECIPES / f"{args.recipe}.yaml") if args.recipe else None
-    )
+    config = config_of(args, flags, read_parameter_file(RECIPES / f"{args.recipe}.yaml") if args.recipe else None)
     from uav_training.learning.trainer import Trainer
 
     folder, trainer = Path(args.out).expanduser(), Trainer(config, args.seed, args.device, args.airsim)
     if args.start:
         trainer.start_from(Path(args.start).expanduser())
     # Not the command line: it names the folder, and the same run must give the same file wherever it is.
-    made_by = [
-        "uavnav",
-        "train",
-        *(("--recipe", args.recipe) if args.recipe else ()),
-        "--seed",
-        str(args.seed),
-    ]
+    made_by = ["uavnav", "train", *(("--recipe", args.recipe) if args.recipe else ()), "--seed", str(args.seed)]
     result = trainer.run(folder, shlex.join(made_by))
     return {
         "policy": str(folder / "policy.onnx"),

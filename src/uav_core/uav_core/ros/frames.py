@@ -25,10 +25,7 @@ class Frames:
     """Calls `on_frame` once for each new scan, as soon as its odometry has come too."""
 
     def __init__(
-        self,
-        node: StackNode,
-        on_frame: Callable[[Frame], None],
-        on_state: Callable[[State], None] | None = None,
+        self, node: StackNode, on_frame: Callable[[Frame], None], on_state: Callable[[State], None] | None = None
     ) -> None:
         self.history = History()
         self.waiting: LaserScan | None = None
@@ -57,8 +54,7 @@ class Frames:
             return
         height = float(state.position[2])
         first = (
-            self._epoch != self.history.epoch
-            or abs(height - self._level) > self._node.config.perception.half_height
+            self._epoch != self.history.epoch or abs(height - self._level) > self._node.config.perception.half_height
         )
         if first:
             self._epoch, self._level = self.history.epoch, height

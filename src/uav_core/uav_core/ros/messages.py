@@ -55,9 +55,7 @@ def command_message(stamp: int, speed: float, yaw_rate: float) -> TwistStamped:
     return message
 
 
-def scan_message(
-    stamp: int, ranges: Array, first_bearing: float, increment: float, reach: float
-) -> LaserScan:
+def scan_message(stamp: int, ranges: Array, first_bearing: float, increment: float, reach: float) -> LaserScan:
     message = stamped(LaserScan, stamp, topics.BODY_FRAME)
     message.angle_min, message.angle_increment = float(first_bearing), increment
     message.angle_max = float(first_bearing) + increment * (len(ranges) - 1)

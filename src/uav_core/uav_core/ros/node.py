@@ -22,6 +22,7 @@ from uav_core import topics
 from uav_core.config import ROS_OWN_PARAMETERS, SETTINGS, Config, make_config, read_parameter_file
 from uav_core.errors import UavnavError
 from uav_core.network import dds_environment
+from uav_core.processes import ignore_interrupts
 from uav_core.settings.field import Setting
 
 # Reliable publishers and best-effort subscribers each match either kind of peer.
@@ -44,9 +45,7 @@ class StackNode(Node):
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.role = name  # the name on `status`, whatever the node is renamed to
         given = {
-            k: p.value
-            for k, p in self.get_parameters_by_prefix("").items()
-            if not k.startswith(ROS_OWN_PARAMETERS)
+            k: p.value for k, p in self.get_parameters_by_prefix("").items() if not k.startswith(ROS_OWN_PARAMETERS)
         }
         self.config: Config = make_config(given)
         for key in given:
@@ -78,9 +77,7 @@ class StackNode(Node):
     def publisher(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Any:
         return self.create_publisher(kind, topic, qos)
 
-    def subscribe(
-        self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT
-    ) -> Any:
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
         return self.create_subscription(kind, topic, callback, qos)
 
     def offer(self, service: str, action: Callable[[], str]) -> None:
@@ -144,7 +141,7 @@ def run_node(make: Callable[[], StackNode]) -> int:
     stopping: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: stopping.append(caught))
-    node = None
+    node = executor = None
     try:
         start_ros(_asks_for_network(sys.argv))
         node = make()
@@ -156,6 +153,9 @@ def run_node(make: Callable[[], StackNode]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     finally:
+        ignore_interrupts()
+        if executor is not None:
+            executor.shutdown(0)
         if node is not None:
             node.close()
             node.destroy_node()

@@ -58,13 +58,9 @@ def depth_of(message: Any) -> Array:
         raise UavnavError(f"its encoding is {message.encoding[:20]!r}, not 32FC1 or 16UC1")
     kind = np.dtype((">" if message.is_bigendian else "<") + _ENCODINGS[message.encoding])
     row = message.width * kind.itemsize
-    if not (
-        message.height and row and message.step >= row and len(message.data) >= message.step * message.height
-    ):
+    if not (message.height and row and message.step >= row and len(message.data) >= message.step * message.height):
         raise UavnavError(f"{len(message.data)} bytes are not an image of {message.width}x{message.height}")
-    pixels = np.ndarray(
-        (message.height, message.width), kind, message.data, strides=(message.step, kind.itemsize)
-    )
+    pixels = np.ndarray((message.height, message.width), kind, message.data, strides=(message.step, kind.itemsize))
     return pixels.astype(kind.newbyteorder("="), copy=False)
 
 
@@ -99,10 +95,5 @@ def waypoint_of(message: Any, state: State | None) -> Waypoint:
 def cells_of(message: Any) -> tuple[Array, tuple[float, float, float, float]]:
     """The cells [row, column], and their extent as x_min, x_max, y_min, y_max."""
     info, corner = message.info, message.info.origin.position
-    extent = (
-        corner.x,
-        corner.x + info.width * info.resolution,
-        corner.y,
-        corner.y + info.height * info.resolution,
-    )
+    extent = (corner.x, corner.x + info.width * info.resolution, corner.y, corner.y + info.height * info.resolution)
     return np.array(message.data, np.int8).reshape(info.height, info.width), extent

@@ -25,9 +25,7 @@ class Setting:
     def read(self, value: object) -> Any:
         """Check a value from a file, a command line or ROS, and give it the setting's type."""
         if self.kind is tuple:
-            items = (
-                re.findall(r"[^\s,\[\]'\"]+", value) if isinstance(value, str) else documents.sequence(value)
-            )
+            items = re.findall(r"[^\s,\[\]'\"]+", value) if isinstance(value, str) else documents.sequence(value)
             return tuple(self._read_one(str if self.choices else float, item) for item in items)
         return self._read_one(self.kind, value)
 

@@ -97,9 +97,7 @@ class Mission:
             raise UavnavError("mission.goal must be two numbers: x, y")
         box = self.bounds
         if box and not (len(box) == 4 and box[0] < box[2] and box[1] < box[3]):
-            raise UavnavError(
-                "mission.bounds must be x_min, y_min, x_max, y_max, each minimum below its maximum"
-            )
+            raise UavnavError("mission.bounds must be x_min, y_min, x_max, y_max, each minimum below its maximum")
 
     def fence(self) -> Bounds:
         box = self.bounds

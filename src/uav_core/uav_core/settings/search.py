@@ -16,18 +16,12 @@ class Search:
     polygon: tuple[float, ...] = setting(
         (), "The area as x1, y1, x2, y2, ... in odom (m); empty for the bounds", -1e5, 1e5
     )
-    last_known: tuple[float, ...] = setting(
-        (), "Where to look first: x, y in odom, and a radius (m)", -1e5, 1e5
-    )
+    last_known: tuple[float, ...] = setting((), "Where to look first: x, y in odom, and a radius (m)", -1e5, 1e5)
     pattern: str = setting("adaptive", "How the area is swept", choices=("adaptive", "lawnmower"))
     range: float = setting(15.0, "How far the detector sees (m)", 3, 50)
     confirmations: int = setting(3, "Detections in one place that make a target", 2, 100)
-    area_rate: float = setting(
-        25.0, "Without mission.time_limit, a second is allowed for this area (m^2)", 0.1, 1e4
-    )
-    object: str = setting(
-        "Target", "The name of the AirSim object to detect, with * as a wildcard; empty for none"
-    )
+    area_rate: float = setting(25.0, "Without mission.time_limit, a second is allowed for this area (m^2)", 0.1, 1e4)
+    object: str = setting("Target", "The name of the AirSim object to detect, with * as a wildcard; empty for none")
     miss_rate: float = setting(0.0, "Simulated detector: share of frames in which it misses the target", 0, 1)
     false_alarm_rate: float = setting(0.0, "Simulated detector: share of frames with a false detection", 0, 1)
 

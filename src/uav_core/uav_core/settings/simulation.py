@@ -9,9 +9,7 @@ from uav_core.settings.field import setting
 
 @dataclass(frozen=True)
 class Sim:
-    dynamics: str = setting(
-        "airsim", "The model fitted to AirSim, or an ideal one", choices=("airsim", "unicycle")
-    )
+    dynamics: str = setting("airsim", "The model fitted to AirSim, or an ideal one", choices=("airsim", "unicycle"))
     brake: bool = setting(True, "Brake and geofence in the fast simulator; the nodes always have them")
     latency: float = setting(0.05, "Delay from a frame to its command, in steps of 0.05 (s)", 0, 0.5)
     latency_spread: float = setting(0.0, "Each flight adds up to this much latency (s)", 0, 0.2)

@@ -56,15 +56,11 @@ def extent_of(corners: Array, start: tuple[float, float]) -> float:
 def side_for(extent: float) -> int:
     """Cells across the grid for an area that, with the start, spans `extent` metres."""
     if extent > MAX_EXTENT:
-        raise UavnavError(
-            f"the search area and the start span {extent:.0f} m, more than the limit of {MAX_EXTENT:.0f}"
-        )
+        raise UavnavError(f"the search area and the start span {extent:.0f} m, more than the limit of {MAX_EXTENT:.0f}")
     return min(math.ceil(extent + 2 * _SURROUND), MAX_SIDE)
 
 
-def lay_out(
-    cells: Array, hidden: Array, corners: Array, start: tuple[float, float], fence: Array
-) -> Coverage:
+def lay_out(cells: Array, hidden: Array, corners: Array, start: tuple[float, float], fence: Array) -> Coverage:
     """Fill `cells` for a search that has seen nothing."""
     points = np.vstack((corners, start))
     low = points.min(axis=0) - _SURROUND
@@ -112,10 +108,7 @@ def sure_range(config: Config, coverage: Coverage, detector_range: float) -> flo
 def mark_seen(config: Config, coverage: Coverage, scan: Array, motion: Motion, reach: float) -> None:
     cells, hidden, cos, sin = coverage.cells, coverage.hidden, math.cos(motion.yaw), math.sin(motion.yaw)
     far = config.perception.max_range
-    low, high = (
-        cell_at(coverage, motion.x - far, motion.y - far),
-        cell_at(coverage, motion.x + far, motion.y + far),
-    )
+    low, high = (cell_at(coverage, motion.x - far, motion.y - far), cell_at(coverage, motion.x + far, motion.y + far))
     for row in range(low[0], high[0] + 1):
         for column in range(low[1], high[1] + 1):
             if cells[row, column] >= SEEN:

@@ -22,9 +22,7 @@ def stations(coverage: Coverage, start: tuple[float, float], reach: float) -> Ar
     length, width = (high - low)[long], (high - low)[1 - long]
     lanes = math.ceil(width / (2 * reach))
     inset = min(reach / 3, length / 2)  # the detector covers the rest of the lane, and most of its corners
-    along = np.linspace(
-        low[long] + inset, high[long] - inset, min(math.ceil(length / 10) + 1, MAX_STATIONS // lanes)
-    )
+    along = np.linspace(low[long] + inset, high[long] - inset, min(math.ceil(length / 10) + 1, MAX_STATIONS // lanes))
     across = low[1 - long] + (np.arange(lanes) + 0.5) * width / lanes
     along, across = (
         v if abs(v[0] - at) <= abs(v[-1] - at) else v[::-1]

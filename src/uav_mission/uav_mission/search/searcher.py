@@ -64,11 +64,7 @@ def _futile(state: Record, guide: Record, motion: Motion, dt: float) -> bool:
     distance = length(guide["goal"][0] - motion.x, guide["goal"][1] - motion.y)
     state["stalled"] = 0.0 if distance < state["closest"] else state["stalled"] + dt
     state["closest"] = min(state["closest"], distance)
-    return (
-        not guide["active"]
-        or guide["blocked"] > 0
-        or state["stalled"] > _GIVE_UP * (1 + state["closest"] / 10)
-    )
+    return not guide["active"] or guide["blocked"] > 0 or state["stalled"] > _GIVE_UP * (1 + state["closest"] / 10)
 
 
 @kernel
@@ -236,9 +232,7 @@ class Searcher:
         state["phase"], state["outcome"], state["aim"], state["time_left"] = SWEEPING, FLYING, -1, seconds
         state["grid"], state["start"], state["hint"] = coverage[2:], start, hint or 0.0
         if self.config.search.mowing:
-            points = lawnmower.stations(
-                coverage, start, sure_range(self.config, coverage, self.config.search.range)
-            )
+            points = lawnmower.stations(coverage, start, sure_range(self.config, coverage, self.config.search.range))
             self._stations[index, : len(points)], state["stations"] = points, len(points)
 
     def update(self, scans: Array, motions: Array, fresh: Array) -> None:

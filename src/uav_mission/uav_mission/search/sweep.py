@@ -32,9 +32,7 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(side: int) -> Scratch:
-    return Scratch(
-        make_workspace(side), np.zeros((side, side), np.uint8), np.zeros((side + 1, side + 1), np.float32)
-    )
+    return Scratch(make_workspace(side), np.zeros((side, side), np.uint8), np.zeros((side + 1, side + 1), np.float32))
 
 
 @kernel
@@ -57,7 +55,8 @@ def choose(
 ) -> int:
     """The flat index of the cell to fly for, or -1 when all that can be reached has been seen.
 
-    `hint` is the last known x, y and radius; the radius is set to 0 once that disc is seen. `aim` is the present choice.
+    `hint` is the last known x, y and radius; the radius is set to 0 once that disc is seen.
+    `aim` is the present choice.
     """
     side, horizon = len(coverage.cells), _HORIZON / coverage.size
     here = cell_at(coverage, motion.x, motion.y)
@@ -85,9 +84,7 @@ def choose(
             best, rate = _best(coverage, scratch, motion, reach, hint, box, 1, aim)
         # Scraps nearby can wait if there is open ground further off.
         if best >= 0 and (
-            rate > _RICH * (2 * reach / coverage.size) ** 2
-            or horizon >= min(side, _FAR / coverage.size)
-            or hint[2] > 0
+            rate > _RICH * (2 * reach / coverage.size) ** 2 or horizon >= min(side, _FAR / coverage.size) or hint[2] > 0
         ):
             return best
         if horizon < math.inf:
@@ -194,12 +191,7 @@ def _best(
 
 @kernel
 def _rate(
-    coverage: Coverage,
-    scratch: Scratch,
-    motion: Motion,
-    reach: float,
-    box: tuple[int, int, int, int],
-    end: int,
+    coverage: Coverage, scratch: Scratch, motion: Motion, reach: float, box: tuple[int, int, int, int], end: int
 ) -> float:
     """The ground that the route to a cell uncovers, over what the route costs."""
     side, size = len(coverage.cells), coverage.size

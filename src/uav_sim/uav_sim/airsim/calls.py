@@ -25,9 +25,7 @@ class Signature(NamedTuple):
     modern: bool  # absent before AirSim 1.7
 
 
-def call(
-    name: str, *arguments: Any, result: Any = None, modern: bool = False
-) -> Callable[[Function], Function]:
+def call(name: str, *arguments: Any, result: Any = None, modern: bool = False) -> Callable[[Function], Function]:
     """Declare a method as the handler of a call. It may return a future, to answer later."""
 
     def declare(method: Function) -> Function:

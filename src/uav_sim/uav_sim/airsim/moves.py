@@ -44,22 +44,12 @@ class MoveCalls(Calls):
         return clip(rate, -_MAX_YAW_RATE, _MAX_YAW_RATE)
 
     def _by_velocity(
-        self,
-        north: float,
-        east: float,
-        third: float,
-        duration: float,
-        drivetrain: int,
-        mode: Struct,
-        to_z: bool,
+        self, to_z: bool, north: float, east: float, third: float, duration: float, drivetrain: int, mode: Struct
     ) -> Any:
         if drivetrain == 1:  # ForwardOnly
             if mode["is_rate"]:
                 raise Thrown("Yaw cannot be specified as rate if drivetrain is ForwardOnly")
-            mode = {
-                "is_rate": False,
-                "yaw_or_rate": mode["yaw_or_rate"] + math.degrees(math.atan2(east, north)),
-            }
+            mode = {"is_rate": False, "yaw_or_rate": mode["yaw_or_rate"] + math.degrees(math.atan2(east, north))}
         east, north = clip(east, -_MAX_SPEED, _MAX_SPEED), clip(north, -_MAX_SPEED, _MAX_SPEED)
 
         def steer() -> Setpoint:
@@ -84,19 +74,16 @@ class MoveCalls(Calls):
             )
 
         return self._move(
-            steer,
-            timeout,
-            lambda: np.linalg.norm(point - vehicle.position) < _TOLERANCE or not vehicle.controlled,
-            False,
+            steer, timeout, lambda: math.dist(point, vehicle.position) < _TOLERANCE or not vehicle.controlled, False
         )
 
     @call("moveByVelocity", *_BY_VELOCITY)
     def by_velocity(self, *arguments: Any) -> Any:
-        return self._by_velocity(*arguments, to_z=False)
+        return self._by_velocity(False, *arguments)
 
     @call("moveByVelocityZ", *_BY_VELOCITY)
     def by_velocity_z(self, *arguments: Any) -> Any:
-        return self._by_velocity(*arguments, to_z=True)
+        return self._by_velocity(True, *arguments)
 
     @call("moveByVelocityBodyFrame", *_BY_VELOCITY)
     def by_body_velocity(self, forward: float, right: float, *rest: Any) -> Any:
@@ -108,27 +95,21 @@ class MoveCalls(Calls):
 
     @call("rotateByYawRate", float, float, VEHICLE)
     def rotate_by_rate(self, rate: float, duration: float) -> Any:
-        return self.by_velocity_z(
-            0.0, 0.0, -self.vehicle.z, duration, 0, {"is_rate": True, "yaw_or_rate": rate}
-        )
+        return self.by_velocity_z(0.0, 0.0, -self.vehicle.z, duration, 0, {"is_rate": True, "yaw_or_rate": rate})
 
     @call("rotateToYaw", float, float, float, VEHICLE)
     def rotate_to(self, yaw: float, timeout: float, margin: float) -> Any:
         mode = {"is_rate": False, "yaw_or_rate": yaw}
         close = _YAW_GAIN * math.radians(margin)
         return self._move(
-            lambda: Setpoint(yaw_rate=self._yaw_rate(mode)),
-            timeout,
-            lambda: abs(self._yaw_rate(mode)) <= close,
+            lambda: Setpoint(yaw_rate=self._yaw_rate(mode)), timeout, lambda: abs(self._yaw_rate(mode)) <= close
         )
 
     @call("takeoff", float, VEHICLE)
     def takeoff(self, timeout: float) -> Any:
         speed = np.linalg.norm(self.vehicle.velocity)
         if speed > 0.05:
-            raise Thrown(
-                f"Cannot perform takeoff because vehicle is already moving with velocity {speed:f} m/s"
-            )
+            raise Thrown(f"Cannot perform takeoff because vehicle is already moving with velocity {speed:f} m/s")
         return self._go_to(self.vehicle.position + np.array([0, 0, _TAKEOFF_HEIGHT]), 2.0, timeout)
 
     @call("moveToZ", float, float, float, "YawMode", float, float, VEHICLE)

@@ -118,10 +118,7 @@ class ReadingCalls(Calls):
     def images(self, requests: list[Struct]) -> Any:
         if len(requests) > _MOST_IMAGES:
             raise Thrown(f"at most {_MOST_IMAGES} images in one call")
-        cameras, rate = (
-            [self._camera(request["camera_name"]) for request in requests],
-            self.sim.quirks.render_rate,
-        )
+        cameras, rate = ([self._camera(request["camera_name"]) for request in requests], self.sim.quirks.render_rate)
 
         async def at_next_render() -> list[Struct]:
             await asyncio.sleep((1 - time.monotonic() * rate % 1) / rate)
@@ -147,12 +144,7 @@ class ReadingCalls(Calls):
             depth *= _ray_lengths(camera)
         if noise:
             depth *= 1 + noise * self.sim.rng.standard_normal(depth.shape, np.float32)
-        return {
-            **reply,
-            "image_data_float": depth.astype(np.float16),
-            "width": camera.width,
-            "height": camera.height,
-        }
+        return {**reply, "image_data_float": depth.astype(np.float16), "width": camera.width, "height": camera.height}
 
     @call("simAddDetectionFilterMeshName", str, int, str, VEHICLE, EXTERNAL)
     def add_filter(self, camera: str, _image_type: int, pattern: str) -> None:
@@ -174,9 +166,9 @@ class ReadingCalls(Calls):
         if camera != next(iter(self._filters), None):
             return []
         detector = self.sim.detector()
-        seen = [(TARGET, detector["target"])] * bool(detector["sees"]) + [
-            (f"{TARGET}_2", detector["phantom"])
-        ] * bool(detector["alarm"])
+        seen = [(TARGET, detector["target"])] * bool(detector["sees"]) + [(f"{TARGET}_2", detector["phantom"])] * bool(
+            detector["alarm"]
+        )
         return [
             {"name": name, "geo_point": ned.write_geo_point(np.append(point, 0) - self.sim.origin, _HOME)}
             for name, point in seen

@@ -46,9 +46,7 @@ class Server:
         try:
             listener = await asyncio.start_server(self._converse, host, port)
         except OSError as error:
-            raise UavnavError(
-                f"cannot listen on {host}:{port}: {str(error.strerror).rpartition(': ')[2]}"
-            ) from None
+            raise UavnavError(f"cannot listen on {host}:{port}: {str(error.strerror).rpartition(': ')[2]}") from None
         on_ready(listener.sockets[0].getsockname()[1])
         try:
             while True:
@@ -73,14 +71,8 @@ class Server:
         self.connections.discard(writer)
         writer.close()
 
-    def _answer(
-        self, request: list[Any], writer: asyncio.StreamWriter, pending: set[asyncio.Future[Any]]
-    ) -> None:
-        if (
-            [type(part) for part in request] != [int, int, str, list]
-            or request[0] != 0
-            or len(pending) > MAX_PENDING
-        ):
+    def _answer(self, request: list[Any], writer: asyncio.StreamWriter, pending: set[asyncio.Future[Any]]) -> None:
+        if [type(part) for part in request] != [int, int, str, list] or request[0] != 0 or len(pending) > MAX_PENDING:
             raise ProtocolError("not a msgpack-rpc request")
         _, ticket, name, arguments = request
 

@@ -40,9 +40,7 @@ class Simulation:
         self.epoch = time.time_ns()
         self.objects: dict[str, Row] = {}  # spawned by clients
         self.obstacles = world.obstacles
-        self._detectors = np.array(
-            [(quirks.seed, (mission["goal_x"], mission["goal_y"]), 0, 0, (0, 0))], DETECTOR
-        )
+        self._detectors = np.array([(quirks.seed, (mission["goal_x"], mission["goal_y"]), 0, 0, (0, 0))], DETECTOR)
         self._records = (config.record(), as_record(config.search))
         self._step(0.0)  # these three compile now, rather than while a client waits
         self.depth(config.cameras.front)
@@ -81,9 +79,7 @@ class Simulation:
         return list(self.objects)[spawned] if spawned >= 0 else f"obstacle {index}"
 
     def objects_changed(self) -> None:
-        self.obstacles = np.concatenate(
-            (self.world.obstacles, np.array(list(self.objects.values()), OBSTACLE))
-        )
+        self.obstacles = np.concatenate((self.world.obstacles, np.array(list(self.objects.values()), OBSTACLE)))
 
     def depth(self, camera: Camera) -> Array:
         return render_depth(self.obstacles, self.t, camera, self.vehicle.position, self.vehicle.rotation)

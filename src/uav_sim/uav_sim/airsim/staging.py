@@ -90,9 +90,7 @@ class StagingCalls(Calls):
         top = z + scale["z_val"] / 2
         is_box = asset == "Cube"
         self.sim.objects[name] = (
-            box(x, y, scale["x_val"], scale["y_val"], yaw, top)
-            if is_box
-            else cylinder(x, y, scale["x_val"] / 2, top)
+            box(x, y, scale["x_val"], scale["y_val"], yaw, top) if is_box else cylinder(x, y, scale["x_val"] / 2, top)
         )
         self.sim.objects_changed()
         return True

@@ -47,11 +47,7 @@ class Hit(NamedTuple):
 
 @compiled
 def _first_grazed(
-    obstacles: Array,
-    start: tuple[float, float, float],
-    end: tuple[float, float, float],
-    z: float,
-    radius: float,
+    obstacles: Array, start: tuple[float, float, float], end: tuple[float, float, float], z: float, radius: float
 ) -> int:
     for index in range(len(obstacles)):
         if grazes(obstacles[index], start, end, z, radius):
@@ -113,11 +109,7 @@ class Vehicle:
         self.vz += (clip(setpoint.vz, -_MAX_CLIMB, _MAX_CLIMB) - self.vz) * min(dt / _CLIMB_LAG, 1.0)
         self.z += self.vz * dt
         index = _first_grazed(
-            obstacles,
-            before,
-            (t + dt, float(body["x"]), float(body["y"])),
-            self.z,
-            self.config.vehicle.radius,
+            obstacles, before, (t + dt, float(body["x"]), float(body["y"])), self.z, self.config.vehicle.radius
         )
         if index >= 0:
             body["x"], body["y"] = before[1:]
@@ -150,10 +142,7 @@ class Vehicle:
         forward = setpoint.vx * math.cos(body["yaw"]) + setpoint.vy * math.sin(body["yaw"])
         speed, control = math.hypot(body["vx"], body["vy"]), self.config.control
         advance_ideal(
-            body,
-            speed + (forward - speed) * control.autopilot_gain / control.velocity_gain,
-            setpoint.yaw_rate,
-            dt,
+            body, speed + (forward - speed) * control.autopilot_gain / control.velocity_gain, setpoint.yaw_rate, dt
         )
 
     def _strike(self, t: float, name: str) -> None:

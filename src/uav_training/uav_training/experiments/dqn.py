@@ -34,6 +34,7 @@ _ROUNDS = 20
 class Recipe(NamedTuple):
     steps: int
     envs: int
+    layers: tuple[int, ...]
     last_map_opens: float  # share of the run; the paper's is a quarter, of 20 million steps
     movers: float  # share of the training maps with movers; with any, the agent also gets `with_motion`
     final_learning_rate: float  # as a share of the first
@@ -42,13 +43,33 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     # The paper's DQN settings, and SB3's defaults where it gives none, on a fiftieth of its steps.
-    "published": Recipe(400_000, 1, 0.25, 0.0, 1.0, {"batch_size": 32, "train_freq": 4, "target_update_interval": 10_000}),
-    "tuned": Recipe(
-        9_000_000, 128, 0.1, 0.8, 0.05,
-        {"batch_size": 256, "train_freq": 1, "target_update_interval": 25_000, "learning_rate": 1e-3, "gamma": 0.95, "n_steps": 3, "learning_starts": 10_000},
+    "published": Recipe(
+        steps=400_000,
+        envs=1,
+        layers=(64, 64),
+        last_map_opens=0.25,
+        movers=0.0,
+        final_learning_rate=1.0,
+        options={"batch_size": 32, "train_freq": 4, "target_update_interval": 10_000},
     ),
-}  # fmt: skip
-_LAYERS = {"published": (64.0, 64.0), "tuned": (128.0, 128.0)}
+    "tuned": Recipe(
+        steps=9_000_000,
+        envs=128,
+        layers=(128, 128),
+        last_map_opens=0.1,
+        movers=0.8,
+        final_learning_rate=0.05,
+        options={
+            "batch_size": 256,
+            "train_freq": 1,
+            "target_update_interval": 25_000,
+            "learning_rate": 1e-3,
+            "gamma": 0.95,
+            "n_steps": 3,
+            "learning_starts": 10_000,
+        },
+    ),
+}
 
 
 class _CurriculumEnv(BatchEnv):
@@ -78,16 +99,9 @@ class _CurriculumEnv(BatchEnv):
         outcomes = arena.agents["outcome"].copy()
         infos = self._infos(inputs := self.inputs(arena), outcomes)
         for index in np.flatnonzero(outcomes).tolist():
-            self.levels[index] = promoted(
-                self.levels[index], outcomes[index] == REACHED, self.steps * self._pace
-            )
+            self.levels[index] = promoted(self.levels[index], outcomes[index] == REACHED, self.steps * self._pace)
             self._restart(index)
-        return (
-            self.inputs(arena) if outcomes.any() else inputs,
-            arena.rewards.astype(np.float32),
-            outcomes > 0,
-            infos,
-        )
+        return (self.inputs(arena) if outcomes.any() else inputs, arena.rewards.astype(np.float32), outcomes > 0, infos)
 
 
 class _Explorer(DQN):
@@ -104,11 +118,7 @@ class _Explorer(DQN):
 
 def dqn_jobs(seed: int, quick: bool) -> list[Job]:
     return [
-        Job(
-            f"dqn-{task}-{name}",
-            train_and_transfer,
-            {"task": task, "name": name, "seed": seed, "quick": quick},
-        )
+        Job(f"dqn-{task}-{name}", train_and_transfer, {"task": task, "name": name, "seed": seed, "quick": quick})
         for name in RECIPES
         for task in TASKS
     ]
@@ -119,34 +129,23 @@ def train_and_transfer(folder: Path, task: str, name: str, seed: int, quick: boo
     if task == "displacement":  # it is never tested among movers, and is learned in a fraction of the steps
         recipe = recipe._replace(movers=0.0, steps=min(recipe.steps, 3_000_000))
     with run_folder.claimed(folder, {"task": task, "recipe": name, "seed": seed}):
-        agent = _train(folder, task, name, recipe, seed)
+        agent = _train(folder, task, recipe, seed)
 
     stream, flights = (seed, EVALUATION), 6 if quick else 300
-    result = {
-        "steps": recipe.steps,
-        "flights": flights,
-        "light": light_success(agent, task, 10 * flights, stream),
-    }
+    result = {"steps": recipe.steps, "flights": flights, "light": light_success(agent, task, 10 * flights, stream)}
     config = make_config({"airsim.lockstep": True})
     with serving(config, load_world("empty")) as server:
         for key, moving in (("static", False), ("moving", True))[: 1 + (task == "velocity")]:
-            result[key] = transferred_success(
-                at_address(config, server.address), agent, task, flights, stream, moving
-            )
+            result[key] = transferred_success(at_address(config, server.address), agent, task, flights, stream, moving)
     return result
 
 
-def _train(folder: Path, task: str, name: str, recipe: Recipe, seed: int) -> Agent:
+def _train(folder: Path, task: str, recipe: Recipe, seed: int) -> Agent:
     """Keeps the weights that did best on validation maps."""
     prepare_torch("cpu", 1, 1)
     env = _CurriculumEnv(task, recipe, seed)
     model = _Explorer(
-        "MlpPolicy",
-        env,
-        seed=seed,
-        device="cpu",
-        policy_kwargs=network(_LAYERS[name], torch.nn.ReLU),
-        **recipe.options,
+        "MlpPolicy", env, seed=seed, device="cpu", policy_kwargs=network(recipe.layers, torch.nn.ReLU), **recipe.options
     )
     model, state = run_folder.load_checkpoint(folder, model)
     vars(env).update(state.get("env", {}))
@@ -158,12 +157,8 @@ def _train(folder: Path, task: str, name: str, recipe: Recipe, seed: int) -> Age
     best = state.get("best", (-1.0, None))
     for done in range(state.get("round", 0), _ROUNDS):
         share = done / _ROUNDS
-        model.exploration_schedule = ConstantSchedule(
-            max(0.3 - 0.29 * share / 0.5, 0.01)
-        )  # the paper's, in steps
-        model.lr_schedule = ConstantSchedule(
-            model.learning_rate * (1 - share * (1 - recipe.final_learning_rate))
-        )
+        model.exploration_schedule = ConstantSchedule(max(0.3 - 0.29 * share / 0.5, 0.01))  # the paper's, in steps
+        model.lr_schedule = ConstantSchedule(model.learning_rate * (1 - share * (1 - recipe.final_learning_rate)))
         model.learn(recipe.steps // _ROUNDS, reset_num_timesteps=False, log_interval=None)
         tests = (False, True)[: 1 + (recipe.movers > 0)]
         score = sum(

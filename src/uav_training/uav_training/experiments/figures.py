@@ -20,13 +20,10 @@ def draw(results: dict[str, Result], seeds: range, folder: Path) -> None:
     for number, columns in enumerate(SCENARIOS.values(), 1):
         runs = {label(*column[1:]): runs_of(results, column, seeds) for column in columns}
         plot_curves(
-            {name: [run["history"] for run in group] for name, group in runs.items()},
-            folder / f"curves{number}.png",
+            {name: [run["history"] for run in group] for name, group in runs.items()}, folder / f"curves{number}.png"
         )
         _trajectories(
-            columns[0][0],
-            {name: group[0] for name, group in runs.items()},
-            folder / f"trajectories{number}.png",
+            columns[0][0], {name: group[0] for name, group in runs.items()}, folder / f"trajectories{number}.png"
         )
 
 

@@ -53,9 +53,7 @@ def sweep_jobs(config: Config, seed: int, quick: bool) -> list[Job]:
     base = config.changed(recipe)
     variants = {"sweep-none": base.changed({"apf.enabled": False})}
     variants |= {
-        sweep_name(config, key, value): base.changed({key: value})
-        for key, values in SWEEPS.items()
-        for value in values
+        sweep_name(config, key, value): base.changed({key: value}) for key, values in SWEEPS.items() for value in values
     }
     return [_job(name, variant, seed, quick, False) for name, variant in variants.items()]
 
@@ -72,18 +70,11 @@ def runs_of(results: dict[str, Result], column: tuple[str, str, bool], seeds: ra
 def _job(name: str, config: Config, seed: int, quick: bool, final: bool) -> Job:
     if quick:
         config = config.changed({"train.evaluations": 2, "train.evaluation_episodes": 50})
-    arguments = {
-        "settings": config.overrides(),
-        "seed": seed,
-        "episodes": 100 if quick else 1000,
-        "final": final,
-    }
+    arguments = {"settings": config.overrides(), "seed": seed, "episodes": 100 if quick else 1000, "final": final}
     return Job(name, train_and_evaluate, arguments)
 
 
-def train_and_evaluate(
-    folder: Path, settings: dict[str, Any], seed: int, episodes: int, final: bool
-) -> Result:
+def train_and_evaluate(folder: Path, settings: dict[str, Any], seed: int, episodes: int, final: bool) -> Result:
     """Only a `final` run flies the evaluation missions; a sweep chooses settings, so it flies others."""
     config = make_config(settings)
     if not (folder / RESULT).exists():

@@ -39,17 +39,13 @@ def _run(job: Job, folder: Path) -> tuple[Job, Result]:
     return job, job.function(folder / job.key, **job.arguments)
 
 
-def run_jobs(
-    jobs: Sequence[Job], folder: Path, workers: int, scheduler: str | None = None
-) -> dict[str, Result]:
+def run_jobs(jobs: Sequence[Job], folder: Path, workers: int, scheduler: str | None = None) -> dict[str, Result]:
     """Each job's result by its name. Results come back to this process, so a cluster needs no shared disk."""
     folder.mkdir(parents=True, exist_ok=True)
     waiting = [job for job in jobs if not (folder / f"{job.key}.json").exists()]
     if waiting:
         finished = (
-            _on_cluster(waiting, folder.resolve(), scheduler)
-            if scheduler
-            else _on_cores(waiting, folder, workers)
+            _on_cluster(waiting, folder.resolve(), scheduler) if scheduler else _on_cores(waiting, folder, workers)
         )
         for job, result in tqdm(finished, total=len(jobs), initial=len(jobs) - len(waiting), unit="job"):
             write_whole(folder / f"{job.key}.json", json.dumps(result))
@@ -82,7 +78,5 @@ def _on_cluster(jobs: Sequence[Job], folder: Path, scheduler: str) -> Iterator[t
         # SB3 draws on process-wide random numbers, so two jobs in one process would spoil each other's seeds.
         if any(threads > 1 for threads in client.nthreads().values()):
             raise UavnavError("start the Dask workers with --nthreads 1, and use --nworkers for more cores")
-        for future in distributed.as_completed(
-            [client.submit(_run, job, folder, pure=False) for job in jobs]
-        ):
+        for future in distributed.as_completed([client.submit(_run, job, folder, pure=False) for job in jobs]):
             yield future.result()

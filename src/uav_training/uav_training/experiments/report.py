@@ -42,19 +42,13 @@ def _table(title: str, note: str, rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([f"## {title}", "", note, "", head, "|---" * (head.count("|") - 1) + "|", *body])
 
 
-def _values(
-    results: dict[str, Result], column: tuple[str, str, bool], seeds: range, metric: str
-) -> list[float]:
+def _values(results: dict[str, Result], column: tuple[str, str, bool], seeds: range, metric: str) -> list[float]:
     values = [run["summary"][metric] for run in runs_of(results, column, seeds)]
     return [value for value in values if value is not None]
 
 
 def _spread(values: list[float], digits: int) -> str:
-    return (
-        f"{np.mean(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-        if values
-        else "none"
-    )
+    return f"{np.mean(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})" if values else "none"
 
 
 def tables(results: dict[str, Result], seeds: range) -> str:
@@ -63,17 +57,12 @@ def tables(results: dict[str, Result], seeds: range) -> str:
         rows = [["Method", *(name for metric, _ in _METRICS.values() for name in (metric, "Paper"))]]
         for column in columns:
             ours = [
-                _spread(_values(results, column, seeds, metric), digits)
-                for metric, (_, digits) in _METRICS.items()
+                _spread(_values(results, column, seeds, metric), digits) for metric, (_, digits) in _METRICS.items()
             ]
-            rows.append(
-                [label(*column[1:]), *(str(cell) for pair in zip(ours, _PUBLISHED[column]) for cell in pair)]
-            )
+            rows.append([label(*column[1:]), *(str(cell) for pair in zip(ours, _PUBLISHED[column]) for cell in pair)])
         episodes = runs_of(results, columns[0], seeds)[0]["summary"]["episodes"]
         parts.append(
-            _table(
-                title, f"Mean (lowest to highest) over {len(seeds)} seed(s), {episodes} episodes each.", rows
-            )
+            _table(title, f"Mean (lowest to highest) over {len(seeds)} seed(s), {episodes} episodes each.", rows)
         )
     return "\n\n".join(parts)
 
@@ -117,16 +106,10 @@ def claims(results: dict[str, Result], seeds: range) -> str:
             hybrid["sac"],
             [2.61 * value for value in plain["sac"]],
         ),
-        compared(
-            "SAC-APF is the best of the hybrids",
-            hybrid["sac"],
-            max(hybrid["ppo"], hybrid["td3"], key=np.mean),
-        ),
+        compared("SAC-APF is the best of the hybrids", hybrid["sac"], max(hybrid["ppo"], hybrid["td3"], key=np.mean)),
     ]
     return _table(
-        "The first paper's claims",
-        "A comparison holds if every seed of one side beats every seed of the other.",
-        rows,
+        "The first paper's claims", "A comparison holds if every seed of one side beats every seed of the other.", rows
     )
 
 
@@ -151,9 +134,7 @@ def sweeps(results: dict[str, Result], config: Config) -> str:
 def transfers(results: dict[str, Result]) -> str:
     rows: list[Sequence[object]] = [("Test", "Paper", *(f"Ours, {name} settings" for name in RECIPES))]
     for title, task, key, published in _TRANSFERS:
-        rows.append(
-            (title, published or "", *(f"{results[f'dqn-{task}-{name}'][key]:.3f}" for name in RECIPES))
-        )
+        rows.append((title, published or "", *(f"{results[f'dqn-{task}-{name}'][key]:.3f}" for name in RECIPES)))
     flights = results["dqn-velocity-tuned"]["flights"]
     note = (
         f"Success over {10 * flights} episodes in the light environment and {flights} transferred, one seed. "

@@ -45,11 +45,7 @@ def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
         options["batch_size"] = min(train.batch_size, train.rollout * env.num_envs)
         options |= {"n_steps": train.rollout, "n_epochs": train.epochs}
     else:
-        options |= {
-            "buffer_size": train.buffer_size,
-            "learning_starts": train.learning_starts,
-            "tau": train.tau,
-        }
+        options |= {"buffer_size": train.buffer_size, "learning_starts": train.learning_starts, "tau": train.tau}
         options |= {"train_freq": train.update_every, "gradient_steps": train.gradient_steps}
     if train.algo == "sac":
         options["ent_coef"] = f"auto_{train.initial_entropy}"
@@ -58,6 +54,4 @@ def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
     if train.algo == "dqn":
         options |= {"target_update_interval": env.num_envs, "exploration_fraction": 0.3}
     algorithm = (ALGORITHMS | _ON_CPU if device == "cpu" else ALGORITHMS)[train.algo]
-    return algorithm(
-        "MlpPolicy", env, train.learning_rate, gamma=train.gamma, seed=seed, device=device, **options
-    )
+    return algorithm("MlpPolicy", env, train.learning_rate, gamma=train.gamma, seed=seed, device=device, **options)

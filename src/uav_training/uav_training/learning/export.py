@@ -49,9 +49,7 @@ def to_onnx(model: Any, config: Config, made_by: str = "", normalizer: Any = Non
     # Rebuilt on the CPU, and without disturbing the random numbers of a run that goes on.
     with torch.random.fork_rng([]), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        policy = model.policy_class(
-            model.observation_space, model.action_space, lambda _: 0.0, **_arguments(model)
-        )
+        policy = model.policy_class(model.observation_space, model.action_space, lambda _: 0.0, **_arguments(model))
         policy.load_state_dict(model.policy.state_dict())
         torch.onnx.export(
             _Actor(policy.eval(), normalizer),
@@ -95,9 +93,7 @@ def export_file(source: Path, config: Config, normalizer: Path | None = None) ->
                 graph = onnx.load(source)
                 shape = tuple(dim.dim_value for dim in graph.graph.input[0].type.tensor_type.shape.dim[1:])
                 return _described(graph, config, _observation_of(shape), source.name)
-            return to_onnx(
-                _load(source), config, source.name, normalizer and pickle.loads(normalizer.read_bytes())
-            )
+            return to_onnx(_load(source), config, source.name, normalizer and pickle.loads(normalizer.read_bytes()))
         except UavnavError:
             raise
         except Exception as error:  # unpickling a damaged file can raise anything

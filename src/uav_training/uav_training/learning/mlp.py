@@ -16,7 +16,7 @@ from uav_core.kernel import Array
 class Mlp:
     """Hidden tanh layers, then one linear head or several side by side. Arrays are [feature, sample]."""
 
-    def __init__(self, modules: Iterable[torch.nn.Module], heads: int = 1) -> None:
+    def __init__(self, modules: Iterable[object], heads: int = 1) -> None:
         linears = [module for module in modules if isinstance(module, torch.nn.Linear)]
         self._parameters = [parameter for layer in linears for parameter in (layer.weight, layer.bias)]
         self._gradients = [torch.zeros_like(parameter) for parameter in self._parameters]

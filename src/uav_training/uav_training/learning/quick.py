@@ -40,10 +40,7 @@ class _TwinCritics:
     def learn(self, batch: list[Array], next_actions: Array, bonus: Array | float, weight: float) -> float:
         """One step on `weight` times the summed mean squared errors; returns that loss."""
         observations, actions, next_observations, dones, rewards = batch
-        inputs, later = (
-            np.concatenate((observations, actions)),
-            np.concatenate((next_observations, next_actions)),
-        )
+        inputs, later = (np.concatenate((observations, actions)), np.concatenate((next_observations, next_actions)))
         target = rewards + (1 - dones) * self.model.gamma * (
             np.minimum(*(net(later)[0] for net in self.targets)) + bonus
         )
@@ -119,15 +116,9 @@ class QuickSAC(_Quick, SAC):
     def _learn_actor(self, observations: Array, noise: Array, alpha: float) -> Array:
         """One step on the mean of α log π - min Q (Eq. 10); returns log π."""
         actions, log_prob, spread, unclipped = self._draw(observations, noise)
-        inputs, (first, second), size = (
-            np.concatenate((observations, actions)),
-            self._critics.nets,
-            log_prob.size,
-        )
+        inputs, (first, second), size = (np.concatenate((observations, actions)), self._critics.nets, log_prob.size)
         lower = (first(inputs)[0] <= second(inputs)[0]).astype(np.float32)
-        q_slope = (first.backward([lower], learn=False) + second.backward([1 - lower], learn=False))[
-            -len(actions) :
-        ]
+        q_slope = (first.backward([lower], learn=False) + second.backward([1 - lower], learn=False))[-len(actions) :]
         squash = 1 - actions * actions
         mean_slope = (alpha * 2 * actions / (squash + _SQUASH_EPSILON) - q_slope) * squash / size
         self._actor.backward([mean_slope, (mean_slope * spread - alpha / size) * unclipped], learn=True)
@@ -147,9 +138,7 @@ class QuickTD3(_Quick, TD3):
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
     ) -> Any:
-        return np.tanh(self._actor(np.atleast_2d(observation).T)[0]).T.reshape(
-            *np.shape(observation)[:-1], -1
-        ), state
+        return np.tanh(self._actor(np.atleast_2d(observation).T)[0]).T.reshape(*np.shape(observation)[:-1], -1), state
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         self._update_learning_rate([self.actor.optimizer, self.critic.optimizer])
@@ -162,15 +151,11 @@ class QuickTD3(_Quick, TD3):
             noise = np.clip(
                 _noise(batch[1]) * self.target_policy_noise, -self.target_noise_clip, self.target_noise_clip
             )
-            loss = critics.learn(
-                batch, np.clip(np.tanh(self._actor_target(batch[2])[0]) + noise, -1, 1), 0.0, 1.0
-            )
+            loss = critics.learn(batch, np.clip(np.tanh(self._actor_target(batch[2])[0]) + noise, -1, 1), 0.0, 1.0)
             if self._n_updates % self.policy_delay == 0:
                 actions = np.tanh(self._actor(batch[0])[0])
                 values = critics.nets[0](np.concatenate((batch[0], actions)))[0]
-                slope = critics.nets[0].backward([np.full_like(values, -1 / values.size)], learn=False)[
-                    -len(actions) :
-                ]
+                slope = critics.nets[0].backward([np.full_like(values, -1 / values.size)], learn=False)[-len(actions) :]
                 self._actor.backward([slope * (1 - actions * actions)], learn=True)
                 self.actor.optimizer.step()
                 critics.follow()

@@ -67,12 +67,7 @@ def save_checkpoint(folder: Path, model: Any, state: dict[str, Any]) -> None:
     content = {
         "model": archive.getvalue(),
         "replay": getattr(model, "replay_buffer", None),
-        "random": (
-            random.getstate(),
-            np.random.get_state(),
-            torch.get_rng_state(),
-            model.action_space.np_random,
-        ),
+        "random": (random.getstate(), np.random.get_state(), torch.get_rng_state(), model.action_space.np_random),
         "state": state,
     }
     write_whole(folder / CHECKPOINT, pickle.dumps(content, protocol=5))
@@ -86,7 +81,8 @@ def load_checkpoint(folder: Path, model: Any) -> tuple[Any, dict[str, Any]]:
         content = pickle.loads((folder / CHECKPOINT).read_bytes())
     except Exception:  # unpickling a damaged file can raise anything
         raise UavnavError(f"{folder / CHECKPOINT} is damaged; remove it to start this run again") from None
-    model = type(model).load(io.BytesIO(content["model"]), model.get_env(), model.device, force_reset=False)
+    archive = io.BytesIO(content["model"])
+    model = type(model).load(archive, model.get_env(), model.device, force_reset=False, replay_buffer_class=None)
     if content["replay"] is not None:
         model.replay_buffer = content["replay"]
         model.replay_buffer.device = model.device

@@ -52,12 +52,7 @@ class Progress:
 
 class Trainer:
     def __init__(
-        self,
-        config: Config,
-        seed: int = 0,
-        device: str = "cpu",
-        airsim: str | None = None,
-        threads: int | None = None,
+        self, config: Config, seed: int = 0, device: str = "cpu", airsim: str | None = None, threads: int | None = None
     ) -> None:
         """Everything that can be wrong with the request fails here, before any file is written."""
         train = config.train
@@ -72,9 +67,7 @@ class Trainer:
         self.validation = repeatable(
             training_course(config, train.world, seed, VALIDATION, train.evaluation_episodes), seed
         )
-        self.env = SquadronEnv(
-            config, Squadron(config, course, 1 if airsim else train.envs, self.threads, make_fleet)
-        )
+        self.env = SquadronEnv(config, Squadron(config, course, 1 if airsim else train.envs, self.threads, make_fleet))
         self.model = make_model(train, self.env, seed, device)
         self.progress = Progress(difficulty=_PROMOTION_STEP if train.curriculum else 1.0)
 
@@ -84,9 +77,7 @@ class Trainer:
             self.model.set_parameters(str(checkpoint), device=self.model.device)
         except (OSError, ValueError, RuntimeError, KeyError) as error:
             cause = " ".join(str(error).split())[:200]
-            raise UavnavError(
-                f"{checkpoint} is not a checkpoint of this algorithm and network ({cause})"
-            ) from None
+            raise UavnavError(f"{checkpoint} is not a checkpoint of this algorithm and network ({cause})") from None
 
     def run(self, folder: Path, made_by: str = "", show: bool = True) -> dict[str, Any]:
         """Train into `folder`, going on from its checkpoint if it has one, and return the result."""
@@ -132,17 +123,13 @@ class Trainer:
                 progress.seconds += time.monotonic() - began
                 self._log(row)
                 bar.set_postfix(
-                    success=row.get("success_rate", "-"),
-                    best=progress.best.get("success_rate", "-"),
-                    refresh=False,
+                    success=row.get("success_rate", "-"), best=progress.best.get("success_rate", "-"), refresh=False
                 )
                 bar.update(min(self.model.num_timesteps, train.steps) - bar.n)
                 if progress.seconds - saved > _CHECKPOINT_PERIOD and progress.best:
                     saved = progress.seconds
                     squadron = None if self.airsim else self.env.squadron
-                    run_folder.save_checkpoint(
-                        folder, self.model, {"progress": vars(progress), "squadron": squadron}
-                    )
+                    run_folder.save_checkpoint(folder, self.model, {"progress": vars(progress), "squadron": squadron})
 
     def _learn(self, until: int) -> dict[str, float]:
         train, model, progress = self.config.train, self.model, self.progress
@@ -150,9 +137,7 @@ class Trainer:
             return {}
         # SB3's schedules run over one call of `learn`, so they are set here for each round.
         done = model.num_timesteps / train.steps
-        model.lr_schedule = ConstantSchedule(
-            train.learning_rate * (1 - done * (1 - train.final_learning_rate))
-        )
+        model.lr_schedule = ConstantSchedule(train.learning_rate * (1 - done * (1 - train.final_learning_rate)))
         if train.algo == "dqn":
             model.exploration_schedule = ConstantSchedule(
                 max(1 - done / model.exploration_fraction, model.exploration_final_eps)
@@ -165,36 +150,25 @@ class Trainer:
         self.env.finished.clear()
         if success >= _PROMOTION_RATE:
             progress.difficulty = min(progress.difficulty + _PROMOTION_STEP, 1.0)
-        row = {
-            "success_rate": success,
-            "episode_steps": steps,
-            "return": sum(terms),
-            "difficulty": progress.difficulty,
-        }
+        row = {"success_rate": success, "episode_steps": steps, "return": sum(terms), "difficulty": progress.difficulty}
         return row | {f"reward/{name}": value for name, value in zip(TERMS, terms)}
 
     def _validate(self, folder: Path, made_by: str) -> dict[str, float]:
         """Fly the exported policy on missions that are neither trained on nor evaluated on."""
         data, progress = to_onnx(self.model, self.config, made_by), self.progress
         policy = policy_from_bytes(data, self.config)
-        summary = evaluate(
-            training_config(self.config), self.validation, policy, threads=self.threads
-        ).summary()
+        summary = evaluate(training_config(self.config), self.validation, policy, threads=self.threads).summary()
         if not progress.best or _score(summary) >= _score(progress.best):
             progress.best, progress.best_policy = {"steps": self.model.num_timesteps, **summary}, data
             write_whole(folder / "policy.onnx", data)
-        return {
-            f"validation/{key}": summary[key] for key in ("success_rate", "collision_rate", "mean_return")
-        }
+        return {f"validation/{key}": summary[key] for key in ("success_rate", "collision_rate", "mean_return")}
 
     def _log(self, row: dict[str, float]) -> None:
         for key, value in row.items():
             self.model.logger.record(key if "/" in key else f"rollout/{key}", value)
         self.model.logger.dump(self.model.num_timesteps)
         if row:
-            self.progress.history.append(
-                {"steps": self.model.num_timesteps, "seconds": self.progress.seconds, **row}
-            )
+            self.progress.history.append({"steps": self.model.num_timesteps, "seconds": self.progress.seconds, **row})
 
     def _finish(self, folder: Path) -> dict[str, Any]:
         progress, table = self.progress, io.StringIO()

@@ -62,9 +62,7 @@ class SquadronEnv(BatchEnv):
         self.finished: list[Sequence[float]] = []
         self._discrete = config.train.algo == "dqn"
         observations, actions = spaces(config)
-        super().__init__(
-            squadron.count, observations, Discrete(len(DISCRETE_ACTIONS)) if self._discrete else actions
-        )
+        super().__init__(squadron.count, observations, Discrete(len(DISCRETE_ACTIONS)) if self._discrete else actions)
 
     def reset(self) -> Array:
         self.squadron.reset(np.random.default_rng(self._seeds[0]))

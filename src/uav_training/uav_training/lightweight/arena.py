@@ -39,7 +39,7 @@ def _observe(agent: Record, obstacles: Array, out: Array) -> float:
         gaps[index] = length(x - agent["x"], y - agent["y"]) - obstacles[index]["radius"]
     nearest = gaps.min()
     for rank in range(NEAREST):
-        index = gaps.argmin()
+        index = int(gaps.argmin())
         out[2 * rank], out[2 * rank + 1], out[2 * NEAREST + rank] = 0.0, 0.0, gaps[index] / SIGHT
         if index < len(obstacles):
             x, y = centre(obstacles[index], float(agent["steps"]))

@@ -22,12 +22,7 @@ class LightweightEnv(gymnasium.Env[Array, Any]):
     """`map_type` is 1 to 6; without one, the curriculum picks it, at `pace` times the paper's."""
 
     def __init__(
-        self,
-        task: str,
-        map_type: int | None = None,
-        moving: bool = False,
-        pace: float = 1.0,
-        render_mode: None = None,
+        self, task: str, map_type: int | None = None, moving: bool = False, pace: float = 1.0, render_mode: None = None
     ) -> None:
         if map_type is not None and map_type not in range(1, len(KINDS) + 1):
             raise ValueError(f"map_type must be from 1 to {len(KINDS)}, not {map_type}")
@@ -35,9 +30,7 @@ class LightweightEnv(gymnasium.Env[Array, Any]):
         self.arena, self.level = Arena(task, 1), (map_type or 1) - 1
         self._moving, self._pace, self._steps = moving, pace * (map_type is None), 0
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
         self.arena.reset(0, self.level, self.np_random, self._moving)
         return self.arena.observations[0].copy(), {"map_type": self.level + 1}

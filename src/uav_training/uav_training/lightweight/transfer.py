@@ -16,6 +16,7 @@ from uav_training.lightweight.maps import KINDS
 from uav_training.stage import Stage
 
 Agent = Callable[[Arena], Array]  # it may read only `observations` and `before`
+_LEAD = 2.0  # AirSim takes about a step to reach a new velocity, so each change is asked for this many times over
 
 
 def _maps(task: str, episodes: int, stream: tuple[int, ...], moving: bool) -> Arena:
@@ -26,9 +27,7 @@ def _maps(task: str, episodes: int, stream: tuple[int, ...], moving: bool) -> Ar
     return arena
 
 
-def light_success(
-    agent: Agent, task: str, episodes: int, stream: tuple[int, ...], moving: bool = False
-) -> float:
+def light_success(agent: Agent, task: str, episodes: int, stream: tuple[int, ...], moving: bool = False) -> float:
     arena, rng = _maps(task, episodes, stream, moving), np.random.default_rng((*stream, 1))
     outcomes = np.full(episodes, FLYING)
     while (outcomes == FLYING).any():
@@ -60,12 +59,8 @@ def transferred_success(
 def _fly(stage: Stage, arena: Arena, agent: Agent) -> int:
     me, state = arena.agents[0], stage.client.read().state
     while me["outcome"] == FLYING:
-        east, north = arena.intend(agent(arena))[0]
-        velocity = (
-            east,
-            north,
-            climb_rate(stage.config, state.position[2], stage.config.vehicle.altitude) / 2,
-        )
+        east, north = state.velocity[:2] + _LEAD * (arena.intend(agent(arena))[0] - state.velocity[:2])
+        velocity = (east, north, climb_rate(stage.config, state.position[2], stage.config.vehicle.altitude) / 2)
         state = stage.run(lambda velocity=velocity: stage.client.move(velocity, 0.0, 1.0), 1, 1.0)  # type: ignore[misc]
         arena.jump(state.position[None, :2] - (me["x"], me["y"]))
         stage.move_patrols(float(me["steps"]))
