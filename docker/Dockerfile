@@ -20,7 +20,9 @@ RUN apt-get update \
 
 COPY docker/entrypoint.sh /entrypoint.sh
 ENV PATH=/opt/uavnav/install/lib/uav_bringup:$PATH ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
-USER ubuntu
+# The image's own unprivileged user, ubuntu.
+USER 1000
+ENV HOME=/home/ubuntu
 WORKDIR /home/ubuntu
 ENTRYPOINT ["/entrypoint.sh"]
 CMD ["ros2", "launch", "uav_bringup", "sim.launch.py"]

@@ -8,9 +8,8 @@ x-uavnav: &uavnav
     context: ..
     dockerfile: docker/Dockerfile
   image: uavnav
-  # The host's loopback and shared memory: AirSim and DDS stay on 127.0.0.1, and no port is published.
+  # The host's loopback: AirSim and DDS stay on 127.0.0.1, and no port is published.
   network_mode: host
-  ipc: host
   init: true
   stop_signal: SIGINT
 

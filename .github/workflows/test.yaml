@@ -20,7 +20,6 @@ jobs:
     timeout-minutes: 30
     container:
       image: ros:jazzy-ros-base
-      options: --shm-size 1g
     defaults:
       run:
         shell: bash

@@ -13,6 +13,8 @@ from uav_core import topics
 from uav_core.errors import UavnavError
 
 CONFIG_FOLDER = Path(__file__).parent / "config"
+# -P keeps a file in the working folder from standing in for a library.
+_PYTHON = [sys.executable, *["-P"] * (sys.version_info >= (3, 11)), "-m"]
 _MODULES = {
     topics.BRIDGE: "airsim_bridge.node",
     topics.HARDWARE: "uav_hardware.node",
@@ -34,7 +36,7 @@ class Program(NamedTuple):
 
 def program(name: str, *arguments: str) -> Program:
     """By module and with this interpreter, which works the same from a colcon workspace and from pip."""
-    return Program(name, [sys.executable, "-m", _MODULES[name], *arguments])
+    return Program(name, [*_PYTHON, _MODULES[name], *arguments])
 
 
 def programs(vehicle: str, policy_node: str = "", viz: bool = False, record: str | Path = "") -> list[Program]:
@@ -49,7 +51,7 @@ def programs(vehicle: str, policy_node: str = "", viz: bool = False, record: str
 
 def simulator(world: str, mission: int, seed: int, parameters: Path, port: int) -> Program:
     options = [f"--world={world}", f"--mission={mission}", f"--seed={seed}", f"--config={parameters}", f"--port={port}"]
-    return Program("simulator", [sys.executable, "-m", "uav_bringup", "sim", *options])
+    return Program("simulator", [*_PYTHON, "uav_bringup", "sim", *options])
 
 
 def _own_command(text: str) -> list[str]:

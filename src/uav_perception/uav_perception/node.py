@@ -13,6 +13,7 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from uav_core import scan, topics
 from uav_core.errors import UavnavError
 from uav_core.freshness import Freshness
+from uav_core.ros.matching import MatchedSubscription
 from uav_core.ros.messages import scan_message
 from uav_core.ros.node import OK, WARN, StackNode, run_node
 from uav_core.ros.readers import depth_of, stamp_of, state_of
@@ -38,7 +39,7 @@ class PerceptionNode(StackNode):
         self.subscribe(Odometry, topics.ODOM, self._take_odometry)
         for name in self._cameras:
             self.subscribe(CameraInfo, topics.camera_info(name), partial(self._take_info, name))
-            self.subscribe(Image, topics.image(name), partial(self._take_image, name))
+            MatchedSubscription(self, Image, topics.image(name), partial(self._take_image, name))
         self.every(0.25, self._report)
 
     def _forget(self) -> None:

@@ -16,7 +16,7 @@ class Train:
     observation: str = setting("sectors", "What the policy is shown", choices=("paper", "sectors", "pilot"))
     brake: bool = setting(False, "Train behind the brake; without it the policy must do the work")
     use_map: bool = setting(False, "Train on waypoints from the map, in place of the goal itself")
-    steps: int = setting(800_000, "Environment steps in all", 1, 1e10)
+    steps: int = setting(1_000_000, "Environment steps in all", 1, 1e10)
     envs: int = setting(128, "Vehicles flown at once", 1, 16384)
     layers: tuple[float, ...] = setting((64.0, 32.0, 16.0), "Width of each hidden tanh layer", 1, 4096)
     gamma: float = setting(0.98, "Discount factor", 0, 1)

@@ -8,7 +8,7 @@
       observation: pilot
       brake: true
       use_map: true
-      steps: 45000000
+      steps: 34000000
       envs: 256
       rollout: 128
       batch_size: 4096
