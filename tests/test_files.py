@@ -40,6 +40,7 @@ SAVED = {
     "upper": lambda text: text.upper().encode(),
     "markers": lambda text: f"# Grüße\n---\n{text}...\n".encode(),
     "trailing marker": lambda text: f"{text}---\n".encode(),
+    "no-break spaces": lambda text: text.replace(": ", ":\u00a0").encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "numbers": lambda text: (
         text.replace("0.5", "5e-1").replace("3.0", "3").replace("0.0001", "1e-4").replace("10,", "010,").encode()
@@ -142,6 +143,8 @@ def test_damaged_files_are_read_or_refused_and_nothing_else(text, read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "got nothing"),
+        ("mine: {ros__parameters: {speed: 2}}", "no settings under"),
         ("apf: {gain: 2}", "must stand under"),
         ("/**: {ros__parameters: {apf: {gian: 2}}}", "did you mean 'apf.gain'"),
         ("/**: {ros__parameters: {fusion: {yaw_weight: 2}}}", "fusion.yaw_weight: expected a number from 0 to 1"),

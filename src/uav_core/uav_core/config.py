@@ -153,18 +153,22 @@ def read_parameter_file(path: str | Path) -> dict[str, object]:
     with documents.located(f"configuration {path}"):
         shared: dict[str, object] = {}
         own: dict[str, object] = {}
-        for name, value in _flatten(documents.mapping(documents.read_yaml(path) or {})):
+        addressed = False
+        for name, value in _flatten(documents.mapping(documents.read_yaml(path))):
             node, marker, key = name.partition("ros__parameters.")
-            if not marker and value is None and name.endswith("ros__parameters"):
+            if not marker and not value and name.endswith("ros__parameters"):
+                addressed = True
                 continue
             if not marker or not node:
                 raise UavnavError(f"'{name}' must stand under '/**:' and 'ros__parameters:'")
             wildcard = node.endswith("*.")
             if not wildcard and not _is_ours(node, key):
                 continue
-            block = shared if wildcard else own
+            block, addressed = shared if wildcard else own, True
             if block.setdefault(key, value) != value:
                 raise UavnavError(f"{key} is given twice, with different values")
+        if not addressed:
+            raise UavnavError("it has no settings under '/**:', or under the name of one of our nodes")
         values = {k: v for k, v in (shared | own).items() if not k.startswith(ROS_OWN_PARAMETERS)}
         make_config(values)  # so that an error names the file
         return values
@@ -177,9 +181,9 @@ def _is_ours(node: str, key: str) -> bool:
 
 def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in tree.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from _flatten(value, f"{prefix}{key}.")
-        elif value is not None or not _is_section(key):  # a section whose lines are all commented out
+        elif value not in (None, {}) or not _is_section(key):  # a section whose lines are all commented out
             yield prefix + key, value
 
 

@@ -7,6 +7,7 @@ numbers, and YAML 1.1's surprises (`010` as 8, `no` as false in a name) cannot a
 from __future__ import annotations
 
 import math
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ def located(place: object) -> Iterator[None]:
 
 
 def read_yaml(path: str | Path) -> Any:
+    """One document as dicts, lists, strings and None."""
     try:
         with Path(path).expanduser().open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -42,16 +44,12 @@ def read_yaml(path: str | Path) -> Any:
         raise UavnavError(f"cannot read it: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise UavnavError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
-    return parse_yaml(data)
-
-
-def parse_yaml(data: bytes | str) -> Any:
-    """One document as dicts, lists, strings and None."""
+    data = data.replace("\u00a0".encode(), b" ")  # text copied from a web page has no-break spaces
     try:
         return _build(yaml.parse(data, yaml.CSafeLoader))
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        tabs = " (indent with spaces, not tabs)" if "cannot start any token" in str(error.problem) else ""
+        tabs = " (indent with spaces, not tabs)" if re.search(rb"^ *\t", data, re.MULTILINE) else ""
         raise UavnavError(f"{line}not valid YAML: {error.problem}{tabs}") from None
     except (yaml.YAMLError, UnicodeError):
         raise UavnavError("not UTF-8 text; save it as UTF-8") from None

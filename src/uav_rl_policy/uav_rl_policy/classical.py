@@ -19,17 +19,17 @@ SCALE = action_scale(Config())
 
 
 class Weights(NamedTuple):
-    blocked: float = 3.0  # cost of a heading with no free run, in radians off the waypoint
-    beside: float = 0.5  # share of that cost that its neighbours bear
-    horizon: float = 7.0  # m of free run that is enough
-    conflict: float = 5.0  # cost of a heading that meets a mover
-    turning: float = 0.2  # cost of a radian off the present heading
-    turn_gain: float = 2.5  # 1/s
-    damping: float = 0.2  # share of the present yaw rate taken off the command
-    slow_from: float = 0.6  # rad of heading error at which it starts to slow
+    blocked: float = 2.78  # cost of a heading with no free run, in radians off the waypoint
+    beside: float = 0.82  # share of that cost that its neighbours bear
+    horizon: float = 8.2  # m of free run that is enough
+    conflict: float = 3.23  # cost of a heading that meets a mover
+    turning: float = 0.15  # cost of a radian off the present heading
+    turn_gain: float = 2.26  # 1/s
+    damping: float = 0.13  # share of the present yaw rate taken off the command
+    slow_from: float = 0.66  # rad of heading error at which it starts to slow
     slow_over: float = 1.0  # rad more at which it stops
-    dawdling: float = 0.5  # cost of the slow pace
-    waiting: float = 1.2  # cost of standing still for a mover
+    dawdling: float = 0.28  # cost of the slow pace
+    waiting: float = 0.84  # cost of standing still for a mover
 
 
 WEIGHTS = Weights()
