@@ -1,5 +1,6 @@
 """Wall time of the commands, warm, at the usual size and at ten times it."""
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -36,6 +37,9 @@ def forest_file(folder, trees):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", help="a folder of further world files")
+    others = parser.parse_args().worlds
     with tempfile.TemporaryDirectory() as folder:
         small, large = (forest_file(folder, trees) for trees in (1000, 10_000))
         seconds("eval", "--task", "search", "--episodes", 1), seconds("fly", until="taking off")  # compile
@@ -53,6 +57,8 @@ def main():
             "the same on 50 ha": lambda: seconds("eval", "--task", "search", "--episodes", 4, "--world", large),
             "`animate`": lambda: seconds("animate", "--out", Path(folder, "a.gif")),
         }
+        for path in sorted(Path(others).glob("*.yaml")) if others else ():
+            rows[f"`eval --world {path.name}`"] = lambda path=path: seconds("eval", "--world", path)
         head("Command", "Seconds")
         for name, measure in rows.items():
             row(name, f"{measure():.2f}")

@@ -1,7 +1,6 @@
 """The shipped pilot in every world: as it is, when things are worse, and with each part taken away."""
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +56,7 @@ def route_length(work, penalty, start, goal):
 def courses(folder):
     """Name, worlds and missions. A family gives four worlds, from seeds that evaluation alone uses."""
     config = make_config()
-    for name, count in (("paper", 400), ("forest", 100), ("city", 100), ("traps", 50), ("movers", 500)):
+    for name, count in (("paper", 400), ("forest", 100), ("city", 100), ("traps", 50), ("movers", 750)):
         worlds = [load_world(name, seed) for seed in range(1 if name == "paper" else 4)]
         yield (f"`{name}`", worlds, [with_shortest(world, missions_for(world, config, count, 0)) for world in worlds])
     for path in sorted(Path(folder).glob("*.yaml")) if folder else ():
@@ -93,23 +92,21 @@ def worlds_table(suite):
         "Success",
         "Collisions",
         "Time",
-        "Seconds",
         "Worse, slower",
         "Worse, quicker",
         "Static hits when worse",
     )
     for name, worlds, missions in suite:
-        began, summary = time.perf_counter(), fly(worlds, missions, {}).summary()
-        seconds = time.perf_counter() - began
+        summary = fly(worlds, missions, {}).summary()
         worse = [fly(worlds, missions, WORSE | {"sim.response": response}) for response in (0.7, 1.3)]
         figures = [f"{summary[key]:.3f}" for key in ("success_rate", "collision_rate", "time_ratio")]
         successes = [f"{flown.summary()['success_rate']:.3f}" for flown in worse]
-        row(name, summary["episodes"], *figures, f"{seconds:.0f}", *successes, sum(map(static_hits, worse)))
+        row(name, summary["episodes"], *figures, *successes, sum(map(static_hits, worse)))
     for radius in (0.5, 2.0):
         config, world = make_config({"vehicle.radius": radius}), load_world("paper")
         summary = evaluate(config, evaluation_course(config, world, 10_000, 0), load_policy(config)).summary()
         figures = [f"{summary[key]:.4f}" for key in ("success_rate", "collision_rate")]
-        row(f"`paper`, radius {radius} m", 10_000, *figures, *[""] * 5)
+        row(f"`paper`, radius {radius} m", 10_000, *figures, *[""] * 4)
 
 
 def ablation_table(suite):

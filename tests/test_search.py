@@ -6,7 +6,7 @@ import pytest
 from support import config_with, fly, world_with
 from uav_core.config import Config
 from uav_core.outcome import FLYING, NOT_FOUND, REACHED
-from uav_mission.search.coverage import OUTSIDE, SEEN, cell_at, lay_out, share_seen
+from uav_mission.search.coverage import CLOSED, OUTSIDE, SEEN, cell_at, lay_out, share_seen
 from uav_mission.search.leads import add_detection
 from uav_rl_policy.policy import load_policy
 from uav_sim.catalogue import load_world
@@ -69,7 +69,11 @@ def test_with_nothing_to_find_it_sees_everything_ignores_a_stray_and_returns():
         step()
     body, cells = fleet.flights[0]["body"], fleet.searcher.cells[0]
     assert fleet.outcomes[0] == NOT_FOUND and np.hypot(body["x"], body["y"]) < 2
-    assert share_seen(cells) > 0.995 and 0.93 < (cells == SEEN).sum() / 80**2 < 0.98  # the block is 4% of the area
+    x, y, _ = fleet.searcher.states[0]["grid"]
+    assert share_seen(cells) > 0.995 and (cells == SEEN).sum() > 0.99 * (80**2 - 16**2)
+    assert (
+        cells[int(14 - y) : int(26 - y), int(14 - x) : int(26 - x)] == CLOSED
+    ).all()  # nothing is seen through walls
 
 
 def test_only_ground_in_range_in_view_and_in_the_open_is_seen():

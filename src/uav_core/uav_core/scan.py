@@ -47,6 +47,31 @@ def sees_free(scan: Array, apex: float, x: float, y: float) -> bool:
 
 
 @kernel
+def shadows(scan: Array, apex: float) -> Array:
+    """The range at which each bearing from the cameras is blocked.
+
+    The scan is from the centre, from where a near corner seems to hide less than it does from the cameras.
+    """
+    ranges = np.full(BINS, math.inf)
+    last = 0
+    for index in range(BINS):
+        if scan[index] < math.inf:
+            x, y = scan[index] * COS[index] - apex, scan[index] * SIN[index]
+            own = bin_of(bearing_of(x, y))
+            joined = index > 0 and abs(scan[index] - scan[index - 1]) < 1  # one surface, with no gap to see through
+            for filled in range(min(own, last) if joined else own, (max(own, last) if joined else own) + 1):
+                ranges[filled] = min(ranges[filled], math.sqrt(x * x + y * y))
+            last = own
+    return ranges
+
+
+@kernel
+def shadowed(ranges: Array, apex: float, x: float, y: float) -> bool:
+    """Whether a body-frame point is behind something, by the `ranges` that `shadows` gave."""
+    return ranges[bin_of(bearing_of(x - apex, y))] ** 2 < (x - apex) ** 2 + y * y
+
+
+@kernel
 def nearest_in_sectors(scan: Array, sectors: Array) -> None:
     """Fill `sectors` with a row (d_i, cos φ_i, sin φ_i) for each π/6 sector, right to left.
 

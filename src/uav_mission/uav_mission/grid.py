@@ -13,7 +13,7 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.geometry import length, rotate
 from uav_core.kernel import Array, bearing_of, kernel
-from uav_core.scan import BIN_WIDTH, BINS, COS, SIN, bin_of
+from uav_core.scan import BIN_WIDTH, BINS, COS, SIN, bin_of, shadowed, shadows
 
 LETHAL = 255  # the penalty of a cell in which the brake would not let the vehicle's centre be
 _SOFT_ZONE, _SOFT_PENALTY = 1.5, 100  # m beyond the lethal zone, and the penalty at its inner edge
@@ -49,7 +49,7 @@ def add_scan(config: Config, grid: Grid, scan: Array, movers: Array, x: float, y
     resolution, side = config.mission.map_resolution, len(grid.evidence)
     cos, sin = math.cos(yaw), math.sin(yaw)
     reach = 0.9 * config.perception.max_range
-    _wear(grid, scan, x, y, yaw, resolution, reach)
+    _wear(config, grid, scan, x, y, yaw, reach)
     last = (-1, -1)
     for index in range(BINS):
         if scan[index] < reach and not movers[index]:
@@ -64,7 +64,9 @@ def add_scan(config: Config, grid: Grid, scan: Array, movers: Array, x: float, y
 
 
 @kernel
-def _wear(grid: Grid, scan: Array, x: float, y: float, yaw: float, resolution: float, reach: float) -> None:
+def _wear(config: Config, grid: Grid, scan: Array, x: float, y: float, yaw: float, reach: float) -> None:
+    resolution, apex, cos, sin = config.mission.map_resolution, config.cameras.apex, math.cos(yaw), math.sin(yaw)
+    shade = shadows(scan, apex)
     side, cells = len(grid.evidence), int(reach / resolution)
     first, end = max(int(x) - cells, 0), min(int(x) + cells + 1, side)
     for row in range(max(int(y) - cells, 0), min(int(y) + cells + 1, side)):
@@ -75,9 +77,10 @@ def _wear(grid: Grid, scan: Array, x: float, y: float, yaw: float, resolution: f
         for offset in range(len(line) if occupied else 0):
             if line[offset] == 0:
                 continue
-            east, north = first + offset + 0.5 - x, row + 0.5 - y
-            distance = length(east, north)
-            if distance < 1 or _seen_through(scan, bearing_of(east, north) - yaw, distance, resolution):
+            ahead, aside = rotate((first + offset + 0.5 - x) * resolution, (row + 0.5 - y) * resolution, cos, -sin)
+            distance = length(ahead, aside) / resolution
+            through = distance >= 1 and _seen_through(scan, bearing_of(ahead, aside), distance, resolution)
+            if distance < 1 or (through and not shadowed(shade, apex, ahead, aside)):
                 line[offset] -= min(line[offset], 4 if distance * resolution < _SHARP_RANGE else 1)
                 if line[offset] == 0:
                     _lift(grid, row, first + offset)

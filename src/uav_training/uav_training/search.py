@@ -23,6 +23,7 @@ from uav_training.flight import odometry
 def allow_search_time(config: Config, course: Course) -> Course:
     areas = np.array([area_of(rectangle(world.bounds)) for world in course.worlds])
     course.tasks["time_limit"] = config.mission.time_limit or areas[course.tasks["world"]] / config.search.area_rate
+    course.tasks["mission"]["shortest"] = math.nan  # no measure of a search
     return course
 
 

@@ -106,8 +106,8 @@ def _draw_map(moment: Moment, trail: Array) -> Array:
         disc(moment.goal, 2.0, (225, 175, 0), 2)
     for point in shapes.scan_points(moment.pose, moment.scan):
         disc(point, 0.0, (214, 39, 40))
-    for name, command in moment.commands.items():
-        line(shapes.command_arc(moment.pose, command), shapes.COMMAND_COLOURS[name], 2)
+    for width, (name, command) in zip((6, 3, 1), moment.commands.items()):  # so that all show when they agree
+        line(shapes.command_arc(moment.pose, command), shapes.COMMAND_COLOURS[name], width)
     disc(moment.pose[:2], 0.5, _INK)
     _write(canvas, f"{moment.t:.1f} s", 8, 18)
     return canvas

@@ -12,7 +12,7 @@ from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import rotate
 from uav_core.kernel import Array, Motion, bearing_of, kernel
-from uav_core.scan import bin_of, sees_free
+from uav_core.scan import bin_of, sees_free, shadowed, shadows
 
 SEEN = 3  # a cell counts the frames that showed it, up to this; one glance could miss a target
 OUTSIDE, CLOSED = 4, 5  # not in the area; inside an obstacle, or with no way to it
@@ -107,7 +107,8 @@ def sure_range(config: Config, coverage: Coverage, detector_range: float) -> flo
 @kernel
 def mark_seen(config: Config, coverage: Coverage, scan: Array, motion: Motion, reach: float) -> None:
     cells, hidden, cos, sin = coverage.cells, coverage.hidden, math.cos(motion.yaw), math.sin(motion.yaw)
-    far = config.perception.max_range
+    far, apex = config.perception.max_range, config.cameras.apex
+    shade = shadows(scan, apex)
     low, high = (cell_at(coverage, motion.x - far, motion.y - far), cell_at(coverage, motion.x + far, motion.y + far))
     for row in range(low[0], high[0] + 1):
         for column in range(low[1], high[1] + 1):
@@ -116,11 +117,11 @@ def mark_seen(config: Config, coverage: Coverage, scan: Array, motion: Motion, r
             x, y = centre_of(coverage, row, column)
             forward, left = rotate(x - motion.x, y - motion.y, cos, -sin)
             square = forward * forward + left * left
-            if scan[bin_of(bearing_of(forward, left))] ** 2 < square:
+            if scan[bin_of(bearing_of(forward, left))] ** 2 < square or shadowed(shade, apex, forward, left):
                 hidden[row, column] = min(hidden[row, column] + 1, 255)
-            elif square < reach * reach and sees_free(scan, config.cameras.apex, forward, left):
+            elif square < reach * reach and sees_free(scan, apex, forward, left):
                 cells[row, column] += 1
-            elif square < far * far and sees_free(scan, config.cameras.apex, forward, left):
+            elif square < far * far and sees_free(scan, apex, forward, left):
                 hidden[row, column] = 0  # open ground, though beyond the detector
 
 
