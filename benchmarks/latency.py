@@ -131,7 +131,7 @@ def main():
             f"{width}x{height} {kind}",
             name,
             f"{np.median(times):.1f}",
-            f"{np.quantile(times, 0.99):.1f}",
+            f"{np.quantile(times, 0.99, method='nearest'):.1f}",
             f"{max(memory.values()):.0f}",
             f"{mission:.0f}",
         )

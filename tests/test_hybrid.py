@@ -12,7 +12,7 @@ from uav_core.kernel import Motion, new_state
 from uav_core.outcome import FLYING
 from uav_core.scan import SECTORS
 from uav_fusion.blend import blend, limit
-from uav_fusion.brake import BRAKE, brake
+from uav_fusion.brake import BRAKE, brake, take_in
 from uav_rl_policy.observation import INPUTS, observe_paper
 from uav_rl_policy.pilot import Pilot
 from uav_rl_policy.policy import load_policy
@@ -93,7 +93,9 @@ def test_the_nodes_functions_give_the_commands_that_the_simulator_flies():
             flight["commands"][2, 0],
             0.1,
         )
-        expected = brake(config, state, scan, motion, fence, 0.1, wanted, steered[1])[:2]
+        expected = brake(
+            config, state, take_in(config, state, scan, motion, 0.1), motion, fence, 0.1, wanted, steered[1]
+        )[:2]
         fleet.step(policy.act(fleet.observations))
         differences.append(np.abs(flight["commands"][2] - expected).max())
     # The compiled arctangent can put a point that lies on a bin's edge into the next bin.

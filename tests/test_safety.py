@@ -15,7 +15,7 @@ from uav_core.kernel import NO_BOUNDS, Motion, new_state
 from uav_core.network import dds_environment
 from uav_core.outcome import COLLISION, REACHED, TIMEOUT
 from uav_core.scan import BEARINGS
-from uav_fusion.brake import BRAKE, OBSTACLE, SLOW_SENSORS, UNSEEN, brake
+from uav_fusion.brake import BRAKE, OBSTACLE, SLOW_SENSORS, UNSEEN, brake, take_in
 from uav_fusion.vigil import APF, POLICY, Vigil
 from uav_sim.sensors import blank_scan
 from uav_sim.shapes import box
@@ -31,7 +31,10 @@ def without(scan, low, high):
 
 def allowed(scan, state=None, t=0.0, x=0.0, velocity=(0.0, 0.0), period=0.1):
     state = new_state(BRAKE) if state is None else state
-    return brake(CONFIG, state, scan, Motion(t, x, 0.0, 0.0, *velocity, 0.0), NO_BOUNDS, period, (3.5, 0.0), 0.0)
+    motion = Motion(t, x, 0.0, 0.0, *velocity, 0.0)
+    return brake(
+        CONFIG, state, take_in(CONFIG, state, scan, motion, period), motion, NO_BOUNDS, period, (3.5, 0.0), 0.0
+    )
 
 
 @pytest.mark.parametrize(

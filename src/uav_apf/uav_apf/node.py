@@ -30,9 +30,10 @@ class ApfNode(StackNode):
     def _take_scan(self, message: LaserScan) -> None:
         stamp, sectors = stamp_of(message), sectors_of(scan_of(message))
         self._frames.append((stamp, sectors))
-        force = stamped(WrenchStamped, stamp, topics.BODY_FRAME)
-        set_vector(force.wrench.force, (*repulsion(self.config, sectors, False), 0.0))
-        self._forces.publish(force)
+        if self._forces.get_subscription_count():
+            force = stamped(WrenchStamped, stamp, topics.BODY_FRAME)
+            set_vector(force.wrench.force, (*repulsion(self.config, sectors, False), 0.0))
+            self._forces.publish(force)
 
     def _take_command(self, message: TwistStamped) -> None:
         """A command that is not stamped with a scan's time is paired with the newest scan."""

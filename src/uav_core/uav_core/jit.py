@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from uav_core.kernel import KERNELS, Function, bearing_of, smallest
+from uav_core.kernel import FAR, KERNELS, Function, bearing_of, smallest
 
 # Not plain fastmath, which assumes away the NaN and infinity that scans are made of.
 _OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
@@ -82,11 +82,15 @@ def _compiled_bearing_of(x: Any, y: Any) -> Any:
 
 
 @overload(smallest, jit_options=_OPTIONS | {"fastmath": True})  # so that the minimum vectorises
-def _compiled_smallest(function: Any, x: Any, y: Any, arguments: Any, most: Any) -> Any:
-    def loop(function: Any, x: Any, y: Any, arguments: Any, most: Any) -> Any:
-        for index in range(len(x)):
-            value = function(x[index], y[index], arguments)
-            most = value if value < most else most
-        return most
+def _compiled_smallest(function: Any, x: Any, y: Any, cos: Any, sin: Any, size: Any) -> Any:
+    def loop(function: Any, x: Any, y: Any, cos: Any, sin: Any, size: Any) -> Any:
+        result = np.empty(len(cos))
+        for direction in range(len(cos)):
+            least = FAR
+            for index in range(len(x)):
+                value = function(x[index], y[index], cos[direction], sin[direction], size)
+                least = value if value < least else least
+            result[direction] = least
+        return result
 
     return loop

@@ -21,6 +21,7 @@ Bounds: TypeAlias = tuple[float, float, float, float]  # x_min, y_min, x_max, y_
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 NO_BOUNDS: Bounds = (-1e9, -1e9, 1e9, 1e9)
+FAR = 1e6  # m: stands for infinity where that would make NaNs or defeat vectorising
 KERNELS: set[Callable[..., Any]] = set()
 
 
@@ -55,6 +56,9 @@ def bearing_of(x: Any, y: Any) -> Any:
     return np.arctan2(y, x) if isinstance(x, np.ndarray) else math.atan2(y, x)
 
 
-def smallest(function: Callable[..., Any], x: Array, y: Array, arguments: tuple[float, ...], most: float) -> float:
-    """The least of `most` and `function(x[i], y[i], arguments)`, for a kernel that takes numbers or arrays."""
-    return float(function(x, y, arguments).min(initial=most))
+def smallest(function: Callable[..., Any], x: Array, y: Array, cos: Array, sin: Array, size: float) -> Array:
+    """For each direction (cos, sin), the least over the points (x, y) of a kernel that takes numbers or arrays.
+
+    It is FAR if there are no points.
+    """
+    return function(x, y, cos[:, None], sin[:, None], size).min(axis=1, initial=FAR)

@@ -95,7 +95,7 @@ def sectors_of(scan: Array) -> Array:
 
 def resample(ranges: Array, first_bearing: float, increment: float) -> Array:
     """Any scanner's ranges as a scan. A bin takes the nearest of the beams that overlap it."""
-    if len(ranges) == BINS and np.allclose((first_bearing, increment), (BEARINGS[0], BIN_WIDTH)):
+    if len(ranges) == BINS and abs(first_bearing - BEARINGS[0]) + BINS * abs(increment - BIN_WIDTH) < 1e-4:
         return ranges
     scan = np.full(BINS, np.nan, np.float32)
     if not (math.isfinite(first_bearing) and abs(increment) <= math.pi):

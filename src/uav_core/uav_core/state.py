@@ -33,7 +33,7 @@ class State:
         return Motion(self.stamp / NANOSECONDS, x, y, self.yaw, vx, vy, float(self.spin[2]))
 
     def finite(self) -> bool:
-        return math.isfinite(self.position.sum() + self.rotation.sum() + self.velocity.sum() + self.spin.sum())
+        return math.isfinite(np.concatenate((self.position, self.rotation[0], self.velocity, self.spin)).sum())
 
     def at(self, stamp: int) -> State:
         """This state carried a moment forwards or back."""
@@ -51,7 +51,7 @@ class State:
         dt = abs(self.stamp - earlier.stamp) / NANOSECONDS
         # Across a gap in the odometry, the speed at its ends says little of the speed in between.
         could_fly = dt * max(math.hypot(*self.velocity), math.hypot(*earlier.velocity), 3.0 * (dt > 0.5))
-        return bool(np.linalg.norm(self.position - earlier.position) > _TELEPORT + could_fly)
+        return math.dist(self.position, earlier.position) > _TELEPORT + could_fly
 
 
 class History:

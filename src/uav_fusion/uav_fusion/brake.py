@@ -8,10 +8,10 @@ import numpy as np
 
 from uav_core.config import FRAME_PERIOD, Config
 from uav_core.freshness import stale_after
-from uav_core.geometry import distance_to_bounds, length, rotate
+from uav_core.geometry import distance_to_bounds, length, rotate, wrap
 from uav_core.kernel import Array, Bounds, Motion, Record, kernel
 from uav_fusion.blend import limit
-from uav_perception.points import POINTS, free_run, remember_points
+from uav_perception.points import POINTS, Points, free_runs, remember_points
 from uav_perception.views import VIEWS, known_free, remember_view
 
 BRAKE = np.dtype([("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8"), ("flowing", "f8")])
@@ -48,31 +48,38 @@ def stoppable_speed(config: Config, distance: float, period: float) -> float:
 
 
 @kernel
+def take_in(config: Config, state: Record, scan: Array, motion: Motion, period: float) -> Points:
+    """Remember a frame, and return the obstacle points for `brake`. It needs no command, so it can run first."""
+    # Out to the longest stop, whatever the speed now, since the next frame may have a camera missing.
+    longest = stopping_distance(config, max(config.limits.max_speed, length(motion.vx, motion.vy)), period)
+    remember_view(state["views"], scan, motion)
+    return remember_points(
+        config, state["points"], scan, motion, longest + config.vehicle.radius + config.safety.margin
+    )
+
+
+@kernel
 def brake(
     config: Config,
     state: Record,
-    scan: Array,
+    points: Points,
     motion: Motion,
     fence: Bounds,
     period: float,
     command: tuple[float, float],
     policy_turn: float,
 ) -> tuple[float, float, int]:
-    """Take in a frame, and return the speed and yaw rate that are safe, with what limited them."""
+    """The speed and yaw rate that are safe in the frame last taken in, with what limited them."""
     speed, yaw_rate = command
     moving = length(motion.vx, motion.vy)
     needed = stopping_distance(config, max(speed, moving), period) + 0.01
-    radius = config.vehicle.radius + config.safety.margin
-    # Points are kept out to the longest stop, since the next frame may have a camera missing.
-    reach = max(needed, stopping_distance(config, config.limits.max_speed, period)) + radius
-    x, y = remember_points(config, state["points"], scan, motion, reach)
-    remember_view(state["views"], scan, motion)
 
     # The vehicle stops along its velocity, which lies between where it points now and where it is sent.
     sent = motion.yaw + yaw_rate * _TURN_LEAD
-    run, reason, side = _clear_run(config, state, x, y, motion, fence, sent, needed)
-    if moving > _DRIFTING:
-        slide = _clear_run(config, state, x, y, motion, fence, math.atan2(motion.vy, motion.vx), needed)
+    run, reason, side = _clear_run(config, state, points, motion, fence, sent, needed)
+    course = math.atan2(motion.vy, motion.vx)
+    if moving > _DRIFTING and abs(wrap(course - sent)) * needed > 0.02:  # m at the far end; any less is the same run
+        slide = _clear_run(config, state, points, motion, fence, course, needed)
         if slide[0] < run:
             run, reason, side = slide
     allowed = stoppable_speed(config, run, period)
@@ -91,7 +98,7 @@ def brake(
         state["flowing"] = motion.t
     elif motion.t >= state["look_until"] and (reason == UNSEEN or motion.t > state["flowing"] + _STALL):
         # Only a look can clear unseen space, and no policy knows what the brake has not seen.
-        state["look"] = side if reason == UNSEEN else _way_out(config, state, x, y, motion, fence, policy_turn)
+        state["look"] = side if reason == UNSEEN else _way_out(config, state, points, motion, fence, policy_turn)
         state["look_until"] = motion.t + _LOOK_TIME
     if motion.t < state["look_until"] and state["look"] != 0 and speed > 0:
         return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), LOOKING
@@ -99,14 +106,15 @@ def brake(
 
 
 @kernel
-def _way_out(
-    config: Config, state: Record, x: Array, y: Array, motion: Motion, fence: Bounds, policy_turn: float
-) -> float:
+def _way_out(config: Config, state: Record, points: Points, motion: Motion, fence: Bounds, policy_turn: float) -> float:
     """Which way to turn, or 0. At a standstill, the APF can cancel the turn that would free the vehicle."""
     if abs(policy_turn) > _LOOK_RATE / 2:
         return math.copysign(1.0, policy_turn)
     for side in (1.0, -1.0):
-        if _clear_run(config, state, x, y, motion, fence, motion.yaw + side * _LOOK_RATE * _LOOK_TIME, 1.0)[1] == CLEAR:
+        if (
+            _clear_run(config, state, points, motion, fence, motion.yaw + side * _LOOK_RATE * _LOOK_TIME, 1.0)[1]
+            == CLEAR
+        ):
             return side
     return 0.0
 
@@ -121,16 +129,16 @@ def _sensor_share(config: Config, period: float) -> float:
 
 @kernel
 def _clear_run(
-    config: Config, state: Record, x: Array, y: Array, motion: Motion, fence: Bounds, course: float, needed: float
+    config: Config, state: Record, points: Points, motion: Motion, fence: Bounds, course: float, needed: float
 ) -> tuple[float, int, float]:
     """How far the vehicle can go along `course` (in odom), what ends the run, and on which side if unseen."""
     radius = config.vehicle.radius + config.safety.margin
     cos, sin = math.cos(course), math.sin(course)
-    run, reason = needed, CLEAR
+    run, reason, bearing = needed, CLEAR, np.array([course - motion.yaw])
     ends = (
         (config.perception.max_range - 2 * radius, RANGE),
         (distance_to_bounds(fence, motion.x, motion.y, cos, sin, config.safety.margin), GEOFENCE),
-        (free_run(x, y, math.cos(course - motion.yaw), math.sin(course - motion.yaw), radius, needed), OBSTACLE),
+        (free_runs(points[0], points[1], np.cos(bearing), np.sin(bearing), radius)[0], OBSTACLE),
     )
     for distance, cause in ends:
         if distance < run:

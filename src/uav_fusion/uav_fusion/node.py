@@ -13,7 +13,8 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 
 from uav_core import topics
 from uav_core.config import FRAME_PERIOD
-from uav_core.kernel import new_state
+from uav_core.geometry import clip
+from uav_core.kernel import Motion, new_state
 from uav_core.ros.frames import Frame, Frames
 from uav_core.ros.messages import command_message
 from uav_core.ros.node import ERROR, OK, RELIABLE, STATUSES, WARN, StackNode, run_node
@@ -21,8 +22,9 @@ from uav_core.ros.readers import command_of, stamp_of, waypoint_of
 from uav_core.state import NANOSECONDS, State
 from uav_core.waypoints import Waypoints
 from uav_fusion.blend import blend, limit
-from uav_fusion.brake import BRAKE, CLEAR, REASONS, brake
+from uav_fusion.brake import BRAKE, CLEAR, REASONS, brake, take_in
 from uav_fusion.vigil import APF, POLICY, Vigil
+from uav_perception.points import Points
 
 _CHECK_PERIOD = 0.02  # s
 STOP = (0.0, 0.0)
@@ -36,7 +38,7 @@ class FusionNode(StackNode):
         self._inputs = {POLICY: (-1, STOP), APF: (-1, STOP)}  # the newest of each, with its stamp
         self._stamps: deque[int] = deque(maxlen=64)  # of recent frames
         self._steered: deque[int] = deque(maxlen=8)  # the stamps of the policy's last commands
-        self._unanswered: Frame | None = None
+        self._unanswered: tuple[int, Motion, Points] | None = None
         self._speed: float | None = 0.0  # the last one commanded; None after a fault
         self._answered, self._sent_at, self._latched, self._stopped = 0, 0.0, False, False
         self._commands = self.publisher(TwistStamped, topics.COMMAND)
@@ -71,7 +73,9 @@ class FusionNode(StackNode):
         # A policy that keeps its own time is not waited for: the brake must see each frame at once.
         keeps_up = all(stamp in self._steered for stamp in list(self._stamps)[-2:])
         self._stamps.append(frame.state.stamp)
-        overtaken, self._unanswered = self._unanswered is not None, frame
+        overtaken, motion = self._unanswered is not None, frame.state.motion()
+        points = take_in(self.config, self._brake, frame.scan, motion, self._vigil.frame_period)
+        self._unanswered = (frame.state.stamp, motion, points)
         if overtaken or not keeps_up or self._paired():
             self._answer()
 
@@ -90,30 +94,13 @@ class FusionNode(StackNode):
         return bool(self._stamps) and self._inputs[POLICY][0] == self._inputs[APF][0] == self._stamps[-1]
 
     def _answer(self) -> None:
-        frame, self._unanswered = self._unanswered, None
-        if frame is None:
+        if self._unanswered is None:
             return
-        config, stamp, motion = self.config, frame.state.stamp, frame.state.motion()
+        (stamp, motion, points), self._unanswered = self._unanswered, None
         fault, holding = self._vigil.fault(), self._holding(stamp)
-        wanted = STOP
-        if not (fault or holding or self._latched):
-            if self._speed is None:  # go on from the speed that is left, rather than brake to a halt first
-                self._speed = min(
-                    max(motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw), 0.0),
-                    config.limits.max_speed,
-                )
-            dt = min(max((stamp - self._answered) / NANOSECONDS, 0.0), max(self._vigil.frame_period, FRAME_PERIOD))
-            wanted = limit(config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), self._speed, dt)
-        speed, yaw_rate, reason = brake(
-            config,
-            self._brake,
-            frame.scan,
-            motion,
-            config.mission.fence(),
-            self._vigil.frame_period,
-            wanted,
-            self._inputs[POLICY][1][1],
-        )
+        wanted = STOP if fault or holding or self._latched else self._wanted(stamp, motion)
+        fence, period, policy_turn = self.config.mission.fence(), self._vigil.frame_period, self._inputs[POLICY][1][1]
+        speed, yaw_rate, reason = brake(self.config, self._brake, points, motion, fence, period, wanted, policy_turn)
         self._answered = stamp
         if fault or self._latched:
             self._stop(fault, stamp)
@@ -122,6 +109,14 @@ class FusionNode(StackNode):
         self._commands.publish(command_message(stamp, speed, yaw_rate))
         message = "holding still: there is no waypoint" if holding else REASONS[reason]
         self.report(OK if reason == CLEAR else WARN, message, wanted_speed=f"{wanted[0]:.2f}", speed=f"{speed:.2f}")
+
+    def _wanted(self, stamp: int, motion: Motion) -> tuple[float, float]:
+        config, last_speed = self.config, self._speed
+        if last_speed is None:  # go on from the speed that is left, rather than brake to a halt first
+            forward = motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw)
+            last_speed = clip(forward, 0.0, config.limits.max_speed)
+        dt = clip((stamp - self._answered) / NANOSECONDS, 0.0, max(self._vigil.frame_period, FRAME_PERIOD))
+        return limit(config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), last_speed, dt)
 
     def _holding(self, stamp: int) -> bool:
         """Whether the mission says to stay, or has yet to speak. With no mission node, the policy decides."""

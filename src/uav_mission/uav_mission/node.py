@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 import numpy as np
@@ -95,6 +96,9 @@ class MissionNode(StackNode):
 
 
 def main() -> int:
+    # It wakes on the same scan as the nodes that a command waits for, and should let them go first.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    os.nice(5)
     return run_node(MissionNode)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import cv2
 from nav_msgs.msg import Odometry
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
 
 from uav_core import scan, topics
@@ -15,11 +16,12 @@ from uav_core.errors import UavnavError
 from uav_core.freshness import Freshness
 from uav_core.ros.matching import MatchedSubscription
 from uav_core.ros.messages import scan_message
-from uav_core.ros.node import OK, WARN, StackNode, run_node
+from uav_core.ros.node import BEST_EFFORT, OK, WARN, StackNode, run_node
 from uav_core.ros.readers import depth_of, stamp_of, state_of
 from uav_core.state import NANOSECONDS, History
 from uav_perception.depth import Lens, View, level_scan
 
+_AFTER_STAMP = 12  # bytes into a serialised message that starts with a header
 _PATIENCE = 1.5  # of a camera's periods: how long a scan waits for its image before going without
 
 
@@ -32,13 +34,16 @@ class PerceptionNode(StackNode):
         self._cameras = self.config.cameras.fitted()
         self._history = History()
         self._lenses: dict[str, Lens] = {}
+        self._infos: dict[str, bytes] = {}
         self._problems = dict.fromkeys(self._cameras, "no image yet")
         self._forget()
         self._scans = self.publisher(LaserScan, topics.SCAN)
         self._sectors = self.publisher(LaserScan, topics.SECTORS)
         self.subscribe(Odometry, topics.ODOM, self._take_odometry)
         for name in self._cameras:
-            self.subscribe(CameraInfo, topics.camera_info(name), partial(self._take_info, name))
+            self.create_subscription(
+                CameraInfo, topics.camera_info(name), partial(self._take_info, name), BEST_EFFORT, raw=True
+            )
             MatchedSubscription(self, Image, topics.image(name), partial(self._take_image, name))
         self.every(0.25, self._report)
 
@@ -53,14 +58,13 @@ class PerceptionNode(StackNode):
                 self._forget()
             self._publish_if_ready()
 
-    def _take_info(self, name: str, info: CameraInfo) -> None:
-        shape, intrinsics = (
-            (info.height, info.width),
-            (float(info.k[0]), float(info.k[4]), float(info.k[2]), float(info.k[5])),
-        )
-        lens = self._lenses.get(name)
-        if lens and (lens.shape, lens.intrinsics) == (shape, intrinsics):
+    def _take_info(self, name: str, data: bytes) -> None:
+        """It comes with every image and hardly ever changes, so it is not even parsed unless it has."""
+        if self._infos.get(name) == data[_AFTER_STAMP:]:
             return
+        self._infos[name], info = data[_AFTER_STAMP:], deserialize_message(data, CameraInfo)
+        shape, (fx, _, cx, _, fy, cy, *_) = (info.height, info.width), info.k.tolist()
+        intrinsics = (fx, fy, cx, cy)
         self._lenses.pop(name, None)
         if 0 < min(shape) <= max(shape) <= 8192 and math.isfinite(sum(intrinsics)) and 2 < min(intrinsics[:2]) < 1e5:
             self._lenses[name] = Lens(self._cameras[name], info.width, info.height, intrinsics)
@@ -87,8 +91,9 @@ class PerceptionNode(StackNode):
         self._images, self._published = {}, stamp
         ranges, reach = level_scan(self.config, views, now), self.config.perception.max_range
         self._scans.publish(scan_message(stamp, ranges, scan.BEARINGS[0], scan.BIN_WIDTH, reach))
-        first = scan.SECTOR_EDGES[0] + scan.SECTOR_WIDTH / 2
-        self._sectors.publish(scan_message(stamp, scan.sectors_of(ranges)[:, 0], first, scan.SECTOR_WIDTH, reach))
+        if self._sectors.get_subscription_count():
+            first = scan.SECTOR_EDGES[0] + scan.SECTOR_WIDTH / 2
+            self._sectors.publish(scan_message(stamp, scan.sectors_of(ranges)[:, 0], first, scan.SECTOR_WIDTH, reach))
 
     def _view(self, name: str, recent: bool) -> View | None:
         image, lens = self._images.get(name), self._lenses.get(name)

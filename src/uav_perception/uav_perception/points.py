@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from uav_core.config import Config
 from uav_core.geometry import Coordinate, rotate
-from uav_core.kernel import Array, Motion, Record, bearing_of, kernel, smallest
+from uav_core.kernel import FAR, Array, Motion, Record, bearing_of, kernel, smallest
 from uav_core.scan import BINS, COS, SIN, bins_of
+
+Points: TypeAlias = tuple[Array, Array]  # x and y in the body frame (m)
 
 _CAPACITY = BINS + 240
 NEARBY = 1.0  # m beyond the vehicle's radius: what is known in there is kept for as long as it stays there
@@ -19,7 +22,7 @@ POINTS = np.dtype([("count", "i8"), ("x", "f8", _CAPACITY), ("y", "f8", _CAPACIT
 
 
 @kernel
-def remember_points(config: Config, points: Record, scan: Array, motion: Motion, reach: float) -> tuple[Array, Array]:
+def remember_points(config: Config, points: Record, scan: Array, motion: Motion, reach: float) -> Points:
     """Take in a scan, and return the body-frame x and y of every known obstacle point within `reach`.
 
     Where the cameras see, the scan replaces the memory, so a moving obstacle leaves no trace.
@@ -52,17 +55,16 @@ def _still_needed(config: Config, scan: Array, x: Array, y: Array, age: Array) -
 
 
 @kernel
-def _run_to(x: Coordinate, y: Coordinate, disc: tuple[float, ...]) -> Coordinate:
-    cos, sin, radius = disc
+def _run_to(x: Coordinate, y: Coordinate, cos: Coordinate, sin: Coordinate, radius: float) -> Coordinate:
     along = x * cos + y * sin
     depth = radius * radius - (y * cos - x * sin) ** 2
-    return along - np.sqrt(np.abs(depth)) + 1e6 * ((depth <= 0) | (along <= 0))
+    return along - np.sqrt(np.abs(depth)) + FAR * ((depth <= 0) | (along <= 0))
 
 
 @kernel
-def free_run(x: Array, y: Array, cos: float, sin: float, radius: float, reach: float) -> float:
-    """How far, up to `reach`, a disc can move along (cos, sin) before it touches one of the points.
+def free_runs(x: Array, y: Array, cos: Array, sin: Array, radius: float) -> Array:
+    """How far a disc can move along each direction (cos, sin) before it touches one of the points.
 
     A point already inside the disc blocks only the directions that lead nearer to it.
     """
-    return max(smallest(_run_to, x, y, (cos, sin, radius), reach), 0.0)
+    return np.maximum(smallest(_run_to, x, y, cos, sin, radius), 0.0)

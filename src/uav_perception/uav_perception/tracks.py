@@ -40,16 +40,14 @@ def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
     expected_y = tracks["y"] + tracks["vy"] * age
     ranges = np.fmin(scan, np.float32(2 * _RANGE))
     edges = np.flatnonzero(np.abs(ranges[1:] - ranges[:-1]) > 0.5 + 0.05 * ranges[1:]) + 1
-    for index in range(len(edges) - 1):
-        first, end = edges[index], edges[index + 1]
-        # Only a whole outline has a steady centre: both neighbours must be known, and further off.
-        if not (ranges[first] < _RANGE and scan[first - 1] > scan[first] and scan[end] > scan[end - 1]):
-            continue
-        sine = math.sin(min((end - first) * BIN_WIDTH / 2, 1.0))
-        distance = ranges[first:end].sum() / (end - first) / (1 - 0.785 * sine)  # of a circle's centre
-        if distance * sine > _WIDEST:
-            continue
-        bearing = motion.yaw + (BEARINGS[first] + BEARINGS[end - 1]) / 2
+    firsts, ends, sums = edges[:-1], edges[1:], np.cumsum(ranges)
+    sines = np.sin(np.minimum((ends - firsts) * (BIN_WIDTH / 2), 1.0))
+    distances = (sums[ends - 1] - sums[firsts - 1]) / (ends - firsts) / (1 - 0.785 * sines)  # of a circle's centre
+    bearings = motion.yaw + (BEARINGS[firsts] + BEARINGS[ends - 1]) / 2
+    # Only a whole outline has a steady centre: both neighbours must be known, and further off.
+    whole = (scan[firsts - 1] > scan[firsts]) & (scan[ends] > scan[ends - 1])
+    for index in np.flatnonzero(whole & (ranges[firsts] < _RANGE) & (distances * sines <= _WIDEST)):
+        distance, sine, bearing = float(distances[index]), float(sines[index]), float(bearings[index])
         x, y = motion.x + distance * math.cos(bearing), motion.y + distance * math.sin(bearing)
         slot = ((expected_x - x) ** 2 + (expected_y - y) ** 2).argmin()
         if length(expected_x[slot] - x, expected_y[slot] - y) > _GATE:
@@ -62,18 +60,23 @@ def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
 @kernel
 def _sight(tracks: Record, slot: int, t: float, x: float, y: float, radius: float) -> None:
     """An alpha-beta filter, with the gains of a straight-line fit to the sightings so far."""
-    n = min(tracks["sightings"][slot] + 1, _AVERAGED)
-    dt = max(t - tracks["t"][slot], 1e-3)
-    if n == 1:
-        tracks["x"][slot], tracks["y"][slot], tracks["vx"][slot], tracks["vy"][slot] = x, y, 0.0, 0.0
-    else:
-        error_x = x - tracks["x"][slot] - tracks["vx"][slot] * dt
-        error_y = y - tracks["y"][slot] - tracks["vy"][slot] * dt
+    sightings, times, xs, ys, vxs, vys = (
+        tracks["sightings"],
+        tracks["t"],
+        tracks["x"],
+        tracks["y"],
+        tracks["vx"],
+        tracks["vy"],
+    )
+    n, dt = min(float(sightings[slot]) + 1, _AVERAGED), max(t - float(times[slot]), 1e-3)
+    vx = vy = 0.0
+    if n > 1:
+        vx, vy = float(vxs[slot]), float(vys[slot])
+        error_x, error_y = x - float(xs[slot]) - vx * dt, y - float(ys[slot]) - vy * dt
         unexplained, beta = 1 - 2 * (2 * n - 1) / (n * (n + 1)), 6 / (n * (n + 1)) / dt
-        tracks["x"][slot], tracks["y"][slot] = x - unexplained * error_x, y - unexplained * error_y
-        tracks["vx"][slot] += beta * error_x
-        tracks["vy"][slot] += beta * error_y
-    tracks["radius"][slot], tracks["t"][slot], tracks["sightings"][slot] = radius, t, n
+        x, y, vx, vy = x - unexplained * error_x, y - unexplained * error_y, vx + beta * error_x, vy + beta * error_y
+    xs[slot], ys[slot], vxs[slot], vys[slot] = x, y, vx, vy
+    tracks["radius"][slot], times[slot], sightings[slot] = radius, t, n
 
 
 @kernel
@@ -92,7 +95,10 @@ def mark_movers(tracks: Record, scan: Array, motion: Motion, marks: Array) -> No
 def mover(tracks: Record, slot: int, motion: Motion) -> tuple[float, float, float, float]:
     """A track's present position and its velocity over the ground, on the body's axes."""
     cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
-    age, vx, vy = motion.t - tracks["t"][slot], tracks["vx"][slot], tracks["vy"][slot]
-    x, y = rotate(tracks["x"][slot] + vx * age - motion.x, tracks["y"][slot] + vy * age - motion.y, cos, -sin)
+    # As floats: the nodes would be several times slower with NumPy's scalars in all that follows.
+    age, vx, vy = motion.t - float(tracks["t"][slot]), float(tracks["vx"][slot]), float(tracks["vy"][slot])
+    x, y = rotate(
+        float(tracks["x"][slot]) + vx * age - motion.x, float(tracks["y"][slot]) + vy * age - motion.y, cos, -sin
+    )
     forward, left = rotate(vx, vy, cos, -sin)
     return x, y, forward, left

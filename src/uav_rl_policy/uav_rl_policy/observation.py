@@ -14,7 +14,7 @@ from uav_core.config import Config
 from uav_core.geometry import clip, distance_to_bounds, length, rotate, wrap
 from uav_core.kernel import Array, Bounds, Motion, Record, kernel
 from uav_core.scan import SECTORS
-from uav_perception.points import POINTS, free_run, remember_points
+from uav_perception.points import POINTS, free_runs, remember_points
 from uav_perception.tracks import TRACKS, mover, moving, update_tracks
 
 SPEED_SCALE = 3.5  # m/s
@@ -29,6 +29,9 @@ _MOVERS, _MOVER_INPUTS = 3, 5
 _MOVER_RANGE, _MOVER_ROOM, _MOVER_HORIZON = 14.0, 1.5, 4.5  # m, m, s
 PACES = (3.0, 1.3)  # m/s at which each heading is tried against the movers
 _LAG, _TURN_TIME = 0.5, 0.7  # s for which the present velocity lasts, and s more for each radian of turn
+# Each heading at each pace, and then rest.
+_TRIAL_VX, _TRIAL_VY = (np.append(np.outer(PACES, part), 0.0) for part in (_HEADING_COS, _HEADING_SIN))
+_TRIAL_LAG = _LAG + _TURN_TIME * np.append(np.tile(np.abs(HEADINGS), len(PACES)), 0.0)
 
 _COMMON = ("waypoint_distance", "waypoint_cos", "waypoint_sin", "v_forward", "v_left", "yaw_rate")
 _SECTORS = tuple(f"sector_{index}" for index in range(SECTORS))
@@ -90,12 +93,13 @@ def observe_surroundings(config: Config, sight: Record, scan: Array, motion: Mot
     """The inputs that `pilot` has after those of `sectors`."""
     radius = config.vehicle.radius + config.safety.margin
     x, y = remember_points(config, sight["points"], scan, motion, RUN_SCALE + radius)
-    cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
-    for index in range(_FAN):
-        ahead, aside = float(_HEADING_COS[index]), float(_HEADING_SIN[index])
-        east, north = rotate(ahead, aside, cos, sin)
-        run = min(distance_to_bounds(fence, motion.x, motion.y, east, north, config.safety.margin), RUN_SCALE)
-        out[BLOCKED + index] = 1 - free_run(x, y, ahead, aside, radius + 0.05, run) / RUN_SCALE
+    runs = free_runs(x, y, _HEADING_COS, _HEADING_SIN, radius + 0.05)
+    margin = config.safety.margin
+    if min(motion.x - fence[0], motion.y - fence[1], fence[2] - motion.x, fence[3] - motion.y) < RUN_SCALE + margin:
+        for index in range(_FAN):
+            east, north = math.cos(motion.yaw + HEADINGS[index]), math.sin(motion.yaw + HEADINGS[index])
+            runs[index] = min(runs[index], distance_to_bounds(fence, motion.x, motion.y, east, north, margin))
+    out[BLOCKED:CONFLICT] = 1 - np.minimum(runs, RUN_SCALE) / RUN_SCALE
     update_tracks(sight["tracks"], scan, motion)
     _observe_movers(config, sight["tracks"], motion, out)
 
@@ -115,15 +119,7 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
         x, y, vx, vy = mover(tracks, slots[index], motion)
         distance = max(length(x, y), 1e-6)
         other = (x, y, vx, vy, distance - gap)
-        for heading in range(_FAN):
-            lag = _LAG + _TURN_TIME * abs(HEADINGS[heading])
-            for pace in range(len(PACES)):
-                then, at = (
-                    (PACES[pace] * _HEADING_COS[heading], PACES[pace] * _HEADING_SIN[heading]),
-                    CONFLICT + pace * _FAN + heading,
-                )
-                out[at] = max(out[at], _conflict(other, now, lag, then))
-        out[AT_REST] = max(out[AT_REST], _conflict(other, now, _LAG, (0.0, 0.0)))
+        out[CONFLICT : AT_REST + 1] = np.maximum(out[CONFLICT : AT_REST + 1], _conflicts(other, now))
         if rank < _MOVERS:
             at, near = AT_REST + 1 + rank * _MOVER_INPUTS, clip(1 - gap / _MOVER_RANGE, 0.0, 1.0)
             out[at], out[at + 1], out[at + 2] = near, near * x / distance, near * y / distance
@@ -131,15 +127,13 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
 
 
 @kernel
-def _conflict(
-    other: tuple[float, float, float, float, float], now: tuple[float, float], lag: float, then: tuple[float, float]
-) -> float:
-    """How near and how soon a mover passes, from 0 to 1, if the velocity is `now` for `lag` seconds and then `then`.
+def _conflicts(other: tuple[float, float, float, float, float], now: tuple[float, float]) -> Array:
+    """For each trial velocity, taken up after its lag: how near and how soon a mover passes, from 0 to 1.
 
     `other` is its position, its velocity, and the distance between centres at which the two touch.
     """
-    x, y = other[0] + (other[2] - now[0]) * lag, other[1] + (other[3] - now[1]) * lag
-    vx, vy = other[2] - then[0], other[3] - then[1]
-    t = clip(-(x * vx + y * vy) / max(vx * vx + vy * vy, 1e-6), 0.0, _MOVER_HORIZON)
-    nearness = clip(1 - (length(x + vx * t, y + vy * t) - other[4]) / _MOVER_ROOM, 0.0, 1.5) / 1.5
-    return nearness * (1 - 0.7 * t / _MOVER_HORIZON)
+    x, y = other[0] + (other[2] - now[0]) * _TRIAL_LAG, other[1] + (other[3] - now[1]) * _TRIAL_LAG
+    vx, vy = other[2] - _TRIAL_VX, other[3] - _TRIAL_VY
+    t = np.minimum(np.maximum(-(x * vx + y * vy) / np.maximum(vx * vx + vy * vy, 1e-6), 0.0), _MOVER_HORIZON)
+    gap = np.sqrt((x + vx * t) ** 2 + (y + vy * t) ** 2) - other[4]
+    return np.minimum(np.maximum(1 - gap / _MOVER_ROOM, 0.0), 1.5) / 1.5 * (1 - 0.7 * t / _MOVER_HORIZON)

@@ -7,7 +7,7 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array
 from uav_core.outcome import FLYING, NOT_FOUND, UNREACHABLE
 from uav_core.scan import BINS, nearest_in_sectors
-from uav_fusion.brake import brake
+from uav_fusion.brake import brake, take_in
 from uav_mission.navigator import set_goal
 from uav_rl_policy.observation import observe_surroundings
 from uav_sim.noise import normal
@@ -55,9 +55,10 @@ def apply_brakes(configs: Array, grids: Array, flights: Array, brakes: Array, sc
             state["points"]["count"] = state["views"]["count"] = 0
             state["look_until"] = state["flowing"] = 0.0
         fused, fence = flight["commands"][2], fence_of(grids[flight["task"]["world"]], flight)
-        wanted = (fused[0], fused[1])
+        wanted, motion = (fused[0], fused[1]), odometry(flight)
+        points = take_in(configs[0], state, scans[index], motion, FRAME_PERIOD)
         fused[0], fused[1], _ = brake(
-            configs[0], state, scans[index], odometry(flight), fence, FRAME_PERIOD, wanted, flight["commands"][0, 1]
+            configs[0], state, points, motion, fence, FRAME_PERIOD, wanted, flight["commands"][0, 1]
         )
 
 

@@ -12,7 +12,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -145,7 +145,7 @@ def run_node(make: Callable[[], StackNode]) -> int:
     try:
         start_ros(_asks_for_network(sys.argv))
         node = make()
-        executor = SingleThreadedExecutor()
+        executor = EventsExecutor()  # the usual executor spends more on each message than our own work does
         executor.add_node(node)
         while not stopping:
             executor.spin_once(timeout_sec=0.1)
