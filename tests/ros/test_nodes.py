@@ -1,6 +1,7 @@
 """The nodes one topic at a time, as another ROS program meets them."""
 
 import array
+import itertools
 import math
 
 import numpy as np
@@ -121,6 +122,23 @@ def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
             f"{topics.FUSION}/describe_parameters", DescribeParameters, DescribeParameters.Request(names=names)
         )
         assert len(names) > 30 and all(descriptor.description for descriptor in described.descriptors)
+
+
+def test_the_apf_pairs_a_command_that_comes_before_its_scan():
+    with running([graph.program(topics.APF)], config_with()) as rig:
+        scans = rig.node.create_publisher(LaserScan, topics.SCAN, RELIABLE)
+        commands = rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, RELIABLE)
+        answers, stamps = rig.listen(TwistStamped, topics.APF_COMMAND), itertools.count(10**12, 10**8)
+
+        def answered():
+            commands.publish(messages.command_message(stamp := next(stamps), 2.0, 0.0))
+            rig.linger(0.05)
+            scans.publish(messages.scan_message(stamp, np.full(7, np.inf), -math.pi / 2, math.pi / 6, 20.0))
+            rig.linger(0.05)
+            return answers and readers.stamp_of(answers[-1]) == stamp
+
+        rig.until(answered)
+        assert readers.command_of(answers[-1]) == (2, 0)
 
 
 @pytest.mark.parametrize(("encoding", "kind"), [("32FC1", "<f4"), ("32FC1", ">f4"), ("16UC1", "<u2"), ("16UC1", ">u2")])

@@ -21,6 +21,7 @@ class ApfNode(StackNode):
     def __init__(self) -> None:
         super().__init__(topics.APF, ("apf", "limits"), own="apf")
         self._frames: deque[tuple[int, Array]] = deque(maxlen=8)
+        self._command: TwistStamped | None = None
         self._commands = self.publisher(TwistStamped, topics.APF_COMMAND)
         self._forces = self.publisher(WrenchStamped, topics.FORCE)
         self.subscribe(LaserScan, topics.SCAN, self._take_scan)
@@ -30,6 +31,8 @@ class ApfNode(StackNode):
     def _take_scan(self, message: LaserScan) -> None:
         stamp, sectors = stamp_of(message), sectors_of(scan_of(message))
         self._frames.append((stamp, sectors))
+        if self._command and stamp_of(self._command) == stamp:  # the policy's answer overtook the scan itself
+            self._take_command(self._command)
         if self._forces.get_subscription_count():
             force = stamped(WrenchStamped, stamp, topics.BODY_FRAME)
             set_vector(force.wrench.force, (*repulsion(self.config, sectors, False), 0.0))
@@ -37,6 +40,7 @@ class ApfNode(StackNode):
 
     def _take_command(self, message: TwistStamped) -> None:
         """A command that is not stamped with a scan's time is paired with the newest scan."""
+        self._command = message
         if self._frames:
             own = stamp_of(message)
             stamp, sectors = next((frame for frame in self._frames if frame[0] == own), self._frames[-1])
