@@ -58,6 +58,15 @@ def test_the_pilot_gets_through_the_outside_worlds(name, success, ratio):
     assert summary["collision_rate"] <= 0.02 * (name == "movers")
 
 
+@pytest.mark.parametrize("policy", ["pilot", "sac-apf"])
+def test_a_goal_close_by_is_not_circled(policy):
+    missions = [
+        (0, 0, yaw, distance, 0, math.nan) for yaw in np.arange(0, 6.2, 0.4) for distance in (2.5, 3.2, 4, 5, 7)
+    ]
+    world = make_world("near", (-60, -60, 60, 60), [], 10, missions)
+    assert fly(world, config_with(policy__name=policy)).summary()["success_rate"] == 1
+
+
 def test_a_dead_end_takes_the_map():
     world = world_with(DEAD_END, time_limit=90)
     assert fly(world, Config()).episodes["outcome"][0] == REACHED

@@ -101,6 +101,14 @@ def test_side_slip_counts():
     assert allowed(scan, velocity=(2.0, 2.0))[0] == 0
 
 
+def test_a_turn_that_is_under_way_counts():
+    scan, state = np.where(np.abs(DEGREES + 18) < 1, np.float32(3.4), CLEAR), new_state(BRAKE)
+    for yaw_rate, braking in ((0.0, False), (-0.57, True)):
+        motion = Motion(0.0, 0.0, 0.0, 0.0, 3.5, 0.0, yaw_rate)
+        points = take_in(CONFIG, state, scan, motion, 0.1)
+        assert (brake(CONFIG, state, points, motion, NO_BOUNDS, 0.1, (3.5, 0.0), 0.0)[0] < 3.5) == braking
+
+
 def test_slow_sensors_lower_the_top_speed():
     speed, _, reason = allowed(CLEAR, period=0.2)
     assert reason == SLOW_SENSORS and 1.8 < speed < 2.3

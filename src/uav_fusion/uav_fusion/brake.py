@@ -28,6 +28,8 @@ REASONS = (
 )
 
 _TURN_LEAD = 0.3  # s: how far into the commanded turn the velocity gets before braking could begin
+_SWING = 0.4  # s for which the present turn goes on, if a frame is lost just before braking
+_SAME_RUN = 0.04  # m between two runs at their far end, within which checking one will do
 _DRIFTING = 0.15  # m/s: below this, the direction of the velocity is noise
 _EXCESS_GAIN = 2.0  # the vehicle lags its command, so speed above the limit is taken off the command too
 _STALL = 1.5  # s at a standstill, against the policy's wish, before looking for a way out
@@ -74,14 +76,16 @@ def brake(
     moving = length(motion.vx, motion.vy)
     needed = stopping_distance(config, max(speed, moving), period) + 0.01
 
-    # The vehicle stops along its velocity, which lies between where it points now and where it is sent.
+    # The vehicle stops along its velocity, which may stay as it is, swing on with the present turn, or
+    # go where it is sent.
     sent = motion.yaw + yaw_rate * _TURN_LEAD
     run, reason, side = _clear_run(config, state, points, motion, fence, sent, needed)
     course = math.atan2(motion.vy, motion.vx)
-    if moving > _DRIFTING and abs(wrap(course - sent)) * needed > 0.02:  # m at the far end; any less is the same run
-        slide = _clear_run(config, state, points, motion, fence, course, needed)
-        if slide[0] < run:
-            run, reason, side = slide
+    for other in (course, course + motion.yaw_rate * _SWING):
+        if moving > _DRIFTING and abs(wrap(other - sent)) * needed > _SAME_RUN:
+            slide = _clear_run(config, state, points, motion, fence, other, needed)
+            if slide[0] < run:
+                run, reason, side = slide
     allowed = stoppable_speed(config, run, period)
     if reason != CLEAR:
         allowed = max(allowed - _EXCESS_GAIN * max(moving - allowed, 0.0), 0.0)

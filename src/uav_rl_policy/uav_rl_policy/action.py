@@ -6,10 +6,11 @@ import math
 from typing import TypeAlias
 
 from uav_core.config import Config
-from uav_core.geometry import clip
-from uav_core.kernel import kernel
+from uav_core.geometry import clip, length
+from uav_core.kernel import Motion, kernel
 
 ActionScale: TypeAlias = tuple[float, float, float]  # speed at -1 and at 1 (m/s), yaw rate at 1 (rad/s)
+_CLOSE = 4.0  # m
 _APPROACH_GAIN = 0.8  # 1/s: slow enough at the goal to come to rest within its radius
 
 
@@ -18,7 +19,15 @@ def action_scale(config: Config) -> ActionScale:
 
 
 @kernel
-def command_of(config: Config, scale: ActionScale, action: tuple[float, float], distance: float) -> tuple[float, float]:
-    """The speed and yaw rate that an action asks for, `distance` metres from the waypoint."""
+def command_of(
+    config: Config, scale: ActionScale, action: tuple[float, float], motion: Motion, waypoint: tuple[float, float]
+) -> tuple[float, float]:
+    """The speed and yaw rate that an action asks for, slowed near the waypoint."""
     speed = scale[0] + (clip(action[0], -1.0, 1.0) + 1) / 2 * (scale[1] - scale[0])
-    return min(speed, config.policy.approach_speed + _APPROACH_GAIN * distance), clip(action[1], -1.0, 1.0) * scale[2]
+    east, north = waypoint[0] - motion.x, waypoint[1] - motion.y
+    beyond = length(east, north) - _CLOSE
+    if beyond < _CLOSE:
+        # Close by, only the distance ahead counts: at speed, the vehicle would circle a waypoint at its side.
+        room = max(east * math.cos(motion.yaw) + north * math.sin(motion.yaw), 0.0) + 2 * max(beyond, 0.0)
+        speed = min(speed, config.policy.approach_speed + _APPROACH_GAIN * room)
+    return speed, clip(action[1], -1.0, 1.0) * scale[2]

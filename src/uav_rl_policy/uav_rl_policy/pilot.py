@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from uav_core.config import Config
@@ -32,4 +30,4 @@ class Pilot:
             return 0.0, 0.0
         (observe_paper if kind == "paper" else observe_sectors)(config, motion, waypoint, sectors_of(scan), row)
         speed, turn = self.policy.act(self.observation)[0].tolist()
-        return command_of(config, self.policy.scale, (speed, turn), math.dist(waypoint, (motion.x, motion.y)))
+        return command_of(config, self.policy.scale, (speed, turn), motion, waypoint)

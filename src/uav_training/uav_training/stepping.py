@@ -54,7 +54,7 @@ def command(configs: Array, flights: Array, actions: Array, scale: ActionScale) 
         if stale or flight["hold"] or not action[0] + action[1] < 1e30:
             commands[:] = 0.0
         elif flight["lost"] == 0:
-            policy = command_of(config, scale, action, waypoint_distance(flight))
+            policy = command_of(config, scale, action, odometry(flight), (flight["waypoint"][0], flight["waypoint"][1]))
             apf = apf_command(config, flight["sectors"], policy[0], policy[1])
             commands[0, 0], commands[0, 1] = policy
             commands[1, 0], commands[1, 1] = apf

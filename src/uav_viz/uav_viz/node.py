@@ -67,7 +67,7 @@ class VisualizerNode(StackNode):
                 (TwistStamped, topic, partial(self._take_command, name))
                 for name, topic in shapes.COMMAND_TOPICS.items()
             ]
-            self._inputs = [self.subscribe(*entry, BEST_EFFORT) for entry in (*inputs, *commands)]
+            self._inputs = [self.subscribe(*entry) for entry in (*inputs, *commands)]
             self._inputs.append(self.subscribe(DiagnosticStatus, topics.STATUS, self._take_status, STATUSES))
         if self._history.newest and self._watched(topics.TRAIL):
             self._outputs[topics.TRAIL].publish(messages.path_message(self._history.newest.stamp, self._trail))

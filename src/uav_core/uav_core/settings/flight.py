@@ -41,7 +41,7 @@ class Perception:
 @dataclass(frozen=True)
 class Policy:
     name: str = setting("pilot", "A shipped policy's name, or an ONNX file")
-    approach_speed: float = setting(1.0, "Speed allowed at the waypoint (m/s), plus 0.8 a metre", 0.1, 10)
+    approach_speed: float = setting(1.0, "Speed allowed at the waypoint (m/s), plus 0.8 for each metre ahead", 0.1, 10)
 
 
 @dataclass(frozen=True)
