@@ -46,16 +46,12 @@ def main():
     parser.add_argument("--flights", type=int, default=10_000)
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
-    head("Pilot", "APF", "Flights", "Collisions", "Out of bounds")
-    for apf in (True, False):
-        config = load_config(None, args.set, {"apf.enabled": apf})
-        for name, act in (
-            ("Full speed", full_speed),
-            ("Random, every step", AtRandom(1)),
-            ("Random, held 1.5 s", AtRandom(15)),
-        ):
-            hits, exits, flights = crashes(config, act, args.flights)
-            row(name, "on" if apf else "off", flights, hits, exits)
+    config = load_config(None, args.set)
+    head("Pilot", "Flights", "Collisions", "Out of bounds")
+    pilots = {"Full speed": full_speed, "Random, every step": AtRandom(1), "Random, held 1.5 s": AtRandom(15)}
+    for name, act in pilots.items():
+        hits, exits, flights = crashes(config, act, args.flights)
+        row(name, flights, hits, exits)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from visualization_msgs.msg import MarkerArray
 
 from uav_core import topics
 from uav_core.ros import messages, readers
-from uav_core.ros.node import BEST_EFFORT, LATCHED, OK, STATUSES, WARN, StackNode, run_node, values_of
+from uav_core.ros.node import LATCHED, OK, STATUSES, WARN, StackNode, run_node, values_of
 from uav_core.scan import SECTORS, sectors_of
 from uav_core.state import History
 from uav_viz import markers, shapes, transforms

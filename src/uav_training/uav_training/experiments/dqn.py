@@ -131,8 +131,10 @@ def train_and_transfer(folder: Path, task: str, name: str, seed: int, quick: boo
     with run_folder.claimed(folder, {"task": task, "recipe": name, "seed": seed}):
         agent = _train(folder, task, recipe, seed)
 
-    stream, flights = (seed, EVALUATION), 6 if quick else 300
+    stream, flights = (seed, EVALUATION), 3 if quick else 300
     result = {"steps": recipe.steps, "flights": flights, "light": light_success(agent, task, 10 * flights, stream)}
+    if name == "published":  # it is far short of the paper's steps, so it is only a baseline for the tuning
+        return result
     config = make_config({"airsim.lockstep": True})
     with serving(config, load_world("empty")) as server:
         for key, moving in (("static", False), ("moving", True))[: 1 + (task == "velocity")]:

@@ -134,7 +134,8 @@ def sweeps(results: dict[str, Result], config: Config) -> str:
 def transfers(results: dict[str, Result]) -> str:
     rows: list[Sequence[object]] = [("Test", "Paper", *(f"Ours, {name} settings" for name in RECIPES))]
     for title, task, key, published in _TRANSFERS:
-        rows.append((title, published or "", *(f"{results[f'dqn-{task}-{name}'][key]:.3f}" for name in RECIPES)))
+        ours = [results[f"dqn-{task}-{name}"].get(key) for name in RECIPES]
+        rows.append((title, published or "", *("" if value is None else f"{value:.3f}" for value in ours)))
     flights = results["dqn-velocity-tuned"]["flights"]
     note = (
         f"Success over {10 * flights} episodes in the light environment and {flights} transferred, one seed. "
