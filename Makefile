@@ -30,7 +30,7 @@ lint: .venv/.lint
 	$(BIN)/hadolint docker/Dockerfile
 
 colcon: .venv/.lint
-	$(BIN)/colcon build --base-paths src
+	$(BIN)/colcon build --base-paths src --event-handlers console_direct-
 	test -f install/uav_bringup/share/uav_bringup/launch/sim.launch.py
 	test -x install/uav_fusion/lib/uav_fusion/uav_fusion
 	ls install/uav_rl_policy/lib/*/site-packages/uav_rl_policy/policies/pilot.onnx
