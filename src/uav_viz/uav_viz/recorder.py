@@ -10,6 +10,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped, WrenchStamped
 from nav_msgs import msg as nav
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from rosgraph_msgs.msg import Clock
@@ -72,7 +73,8 @@ def main() -> int:
     if len(sys.argv) < 2 or sys.argv[1].startswith("--"):
         print("error: give the MCAP file to record to as the first argument", file=sys.stderr)
         return 2
-    return run_node(partial(RecorderNode, Path(sys.argv[1])))
+    # The events executor cannot give a callback its message's send time.
+    return run_node(partial(RecorderNode, Path(sys.argv[1])), SingleThreadedExecutor)
 
 
 if __name__ == "__main__":

@@ -136,8 +136,11 @@ def start_ros(network: bool, arguments: list[str] | None = None) -> None:
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
 
 
-def run_node(make: Callable[[], StackNode]) -> int:
-    """A node's `main`: run until SIGINT or SIGTERM, and turn a user's error into one line."""
+def run_node(make: Callable[[], StackNode], make_executor: Callable[[], Any] = EventsExecutor) -> int:
+    """A node's `main`: run until SIGINT or SIGTERM, and turn a user's error into one line.
+
+    The usual executor spends more on each message than our own work does, hence the default.
+    """
     stopping: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: stopping.append(caught))
@@ -145,7 +148,7 @@ def run_node(make: Callable[[], StackNode]) -> int:
     try:
         start_ros(_asks_for_network(sys.argv))
         node = make()
-        executor = EventsExecutor()  # the usual executor spends more on each message than our own work does
+        executor = make_executor()
         executor.add_node(node)
         while not stopping:
             executor.spin_once(timeout_sec=0.1)
