@@ -69,6 +69,8 @@ def _run(args: Namespace, flags: dict[str, object]) -> dict[str, Any]:
                 graph.simulator(str(source), args.mission, args.seed, stack.parameter_file(config), 0)
             )
             config = at_address(config, f"127.0.0.1:{port}")
+        while record and not Path(record).exists() and not stack.failure():  # or it could miss the first frames
+            time.sleep(0.02)
         stack.start_nodes([node for node in nodes if node.name == topics.BRIDGE], config)
         with monitoring(namespace, grids) as monitor:
             result = _watch(config, stack, monitor)
