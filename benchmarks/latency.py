@@ -105,7 +105,7 @@ def measure(name, width, height, stereo, count, period):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=200)
+    parser.add_argument("--frames", type=int, default=120)
     parser.add_argument(
         "--endurance", action="store_true", help="30 minutes' worth of frames, as fast as they are answered"
     )
