@@ -1,8 +1,13 @@
+import itertools
 import os
 
 import pytest
 
-from uav_bringup.stack import claim_domain
+from uav_bringup.stack import unused_domains
+
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+TESTS = itertools.count()
 
 
 def pytest_collection_modifyitems(items):
@@ -13,10 +18,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def own_domain():
-    """An unused ROS domain, and the environment put back afterwards."""
+    """An unused ROS domain, which no test beside this one or just before it has."""
     before = dict(os.environ)
-    domain, claim = claim_domain(None)
-    claim.close()
+    domains = [domain for domain in unused_domains() if domain % WORKERS == WORKER]
+    domain = domains[next(TESTS) % len(domains)]
     os.environ["ROS_DOMAIN_ID"] = str(domain)
     yield domain
     os.environ.clear()

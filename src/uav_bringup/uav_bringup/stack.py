@@ -12,7 +12,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from uav_bringup.graph import Program
@@ -23,6 +24,7 @@ from uav_core.network import dds_environment
 from uav_core.processes import die_with_parent
 
 _DOMAINS = range(101, 0, -1)  # above 101, DDS's ports collide with Linux's ephemeral ones
+_PARTICIPANTS = 16  # whose ports are tried, to tell whether a domain is in use
 _GRACE = 6.0  # s that a process gets to end by itself
 
 
@@ -30,7 +32,7 @@ def claim_domain(wanted: str | None) -> tuple[int, socket.socket]:
     """ROS_DOMAIN_ID if it is set and no other stack has it, or else an unused one. The socket is the claim."""
     if wanted and not (wanted.strip().isdecimal() and int(wanted) <= 232):
         raise UavnavError(f"ROS_DOMAIN_ID is {wanted!r}, not a number from 0 to 232")
-    for domain in ([int(wanted)] if wanted else []) + [domain for domain in _DOMAINS if not _in_use(domain)]:
+    for domain in chain([int(wanted)] if wanted else [], unused_domains()):
         claim = socket.socket(socket.AF_UNIX)
         try:
             claim.bind(f"\0uavnav-domain-{domain}")  # it never listens, and ends with this process
@@ -40,13 +42,17 @@ def claim_domain(wanted: str | None) -> tuple[int, socket.socket]:
     raise UavnavError("every ROS domain is in use")
 
 
-def _in_use(domain: int) -> bool:
+def unused_domains() -> Iterator[int]:
+    return (domain for domain in _DOMAINS if all(_free(7410 + 250 * domain + 2 * n) for n in range(_PARTICIPANTS)))
+
+
+def _free(discovery_port: int) -> bool:
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         try:
-            probe.bind(("127.0.0.1", 7410 + 250 * domain))  # the discovery port of a domain's first participant
+            probe.bind(("127.0.0.1", discovery_port))
         except OSError:
-            return True
-    return False
+            return False
+    return True
 
 
 class Stack:
