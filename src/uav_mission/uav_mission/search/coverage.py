@@ -89,16 +89,6 @@ def cell_at(coverage: Coverage, x: float, y: float) -> tuple[int, int]:
 
 
 @kernel
-def in_view(config: Config, scan: Array, motion: Motion, reach: float, x: float, y: float) -> bool:
-    """Whether a point in odom is within `reach` and the field of view, with nothing in front of it."""
-    east, north = x - motion.x, y - motion.y
-    if east * east + north * north > reach * reach:
-        return False
-    forward, left = rotate(east, north, math.cos(motion.yaw), -math.sin(motion.yaw))
-    return sees_free(scan, config.cameras.apex, forward, left)
-
-
-@kernel
 def sure_range(config: Config, coverage: Coverage, detector_range: float) -> float:
     """The range within which all of a cell is in the detector's."""
     return max(min(detector_range, config.perception.max_range) - 0.6 * coverage.size, coverage.size)

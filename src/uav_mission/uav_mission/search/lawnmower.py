@@ -6,8 +6,12 @@ import math
 
 import numpy as np
 
-from uav_core.kernel import Array
-from uav_mission.search.coverage import OUTSIDE, Coverage
+from uav_core.config import Config
+from uav_core.geometry import length
+from uav_core.kernel import Array, kernel
+from uav_mission.grid import LETHAL
+from uav_mission.search.aims import SWEEPING, Situation, futile, map_penalty, take_aim
+from uav_mission.search.coverage import OUTSIDE, Coverage, cell_at
 
 MAX_STATIONS = 8192
 
@@ -19,10 +23,10 @@ def stations(coverage: Coverage, start: tuple[float, float], reach: float) -> Ar
     low = corner + np.array([columns.min(), rows.min()]) * coverage.size
     high = corner + np.array([columns.max() + 1, rows.max() + 1]) * coverage.size
     long = int(np.argmax(high - low))
-    length, width = (high - low)[long], (high - low)[1 - long]
+    run, width = (high - low)[long], (high - low)[1 - long]
     lanes = math.ceil(width / (2 * reach))
-    inset = min(reach / 3, length / 2)  # the detector covers the rest of the lane, and most of its corners
-    along = np.linspace(low[long] + inset, high[long] - inset, min(math.ceil(length / 10) + 1, MAX_STATIONS // lanes))
+    inset = min(reach / 3, run / 2)  # the detector covers the rest of the lane, and most of its corners
+    along = np.linspace(low[long] + inset, high[long] - inset, min(math.ceil(run / 10) + 1, MAX_STATIONS // lanes))
     across = low[1 - long] + (np.arange(lanes) + 0.5) * width / lanes
     along, across = (
         v if abs(v[0] - at) <= abs(v[-1] - at) else v[::-1]
@@ -30,3 +34,18 @@ def stations(coverage: Coverage, start: tuple[float, float], reach: float) -> Ar
     )
     points = np.array([(a, b) for lane, b in enumerate(across) for a in along[:: -1 if lane % 2 else 1]])
     return points[:, ::-1] if long else points
+
+
+@kernel
+def mow(config: Config, now: Situation, points: Array) -> bool:
+    """Fly the stations in turn, passing over those that turn out to be inside or behind something."""
+    state, coverage = now.state, now.coverage
+    first = max(state["aim"], 0) + (state["aim"] >= 0 and futile(now))
+    for station in range(first, state["stations"]):
+        x, y = points[station, 0], points[station, 1]
+        passed = length(x - now.motion.x, y - now.motion.y) < 4 or coverage.cells[cell_at(coverage, x, y)] == OUTSIDE
+        if not passed and map_penalty(config, now, x, y) != LETHAL:
+            if station != state["aim"] or state["phase"] != SWEEPING:
+                take_aim(now, station, (x, y))
+            return True
+    return False

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.geometry import length
-from uav_core.kernel import Array, Motion, kernel
-from uav_mission.search.coverage import in_view
+from uav_core.geometry import length, rotate
+from uav_core.kernel import Array, kernel
+from uav_core.scan import sees_free
+from uav_mission.search.aims import Situation
 
 LEADS = 16
 _SAME = 1.5  # m between detections of one thing
@@ -34,16 +37,16 @@ def add_detection(leads: Array, x: float, y: float) -> None:
 
 
 @kernel
-def best_lead(
-    config: Config, leads: Array, scan: Array, motion: Motion, reach: float, confirmations: int, dt: float
-) -> int:
+def best_lead(config: Config, now: Situation, leads: Array, scan: Array, confirmations: int) -> int:
     """Dismiss the leads that looking has not borne out, and return the one with most hits; or -1."""
-    best = -1
+    best, motion = -1, now.motion
+    cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
     for index in range(len(leads)):
         lead = leads[index]
         if 0 < lead["hits"] < confirmations:
-            looking = in_view(config, scan, motion, reach, lead["x"], lead["y"])
-            lead["quiet"] += dt * (1.0 if looking else _FRUITLESS / _WORTH)
+            forward, left = rotate(lead["x"] - motion.x, lead["y"] - motion.y, cos, -sin)
+            looking = length(forward, left) <= now.reach and sees_free(scan, config.cameras.apex, forward, left)
+            lead["quiet"] += now.dt * (1.0 if looking else _FRUITLESS / _WORTH)
             lead["hits"] *= lead["quiet"] < _FRUITLESS
         if lead["hits"] > (leads[best]["hits"] if best >= 0 else 0.0):
             best = index
