@@ -24,8 +24,8 @@ class ApfNode(StackNode):
         self._command: TwistStamped | None = None
         self._commands = self.publisher(TwistStamped, topics.APF_COMMAND)
         self._forces = self.publisher(WrenchStamped, topics.FORCE)
-        self.subscribe(LaserScan, topics.SCAN, self._take_scan)
-        self.subscribe(TwistStamped, topics.POLICY_COMMAND, self._take_command)
+        self.stream(LaserScan, topics.SCAN, self._take_scan)
+        self.stream(TwistStamped, topics.POLICY_COMMAND, self._take_command)
         self.report(OK, "running")
 
     def _take_scan(self, message: LaserScan) -> None:

@@ -10,9 +10,10 @@ from typing import Any
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
 
 from uav_core import topics
+from uav_core.ros.cdr import parsing
 from uav_core.ros.node import BEST_EFFORT, LATCHED, STATUSES, start_ros, values_of
 from uav_core.ros.readers import state_of
 from uav_core.state import State
@@ -28,12 +29,14 @@ class Monitor:
         self.state: State | None = None
         self.state_heard = time.monotonic()
         self.track: list[tuple[float, float]] = []
-        self.executor = SingleThreadedExecutor()
+        self.executor = EventsExecutor()
         self.executor.add_node(self.node)
         self.node.create_subscription(
             DiagnosticStatus, topics.STATUS, lambda status: self.statuses.update({status.name: status}), STATUSES
         )
-        self.node.create_subscription(Odometry, topics.ODOM, self._take_odometry, BEST_EFFORT)
+        self.node.create_subscription(
+            Odometry, topics.ODOM, parsing(Odometry, self._take_odometry), BEST_EFFORT, raw=True
+        )
         for topic in grids:
             self._keep_grid(topic)
 
@@ -67,4 +70,5 @@ def monitoring(namespace: str = "/", grids: tuple[str, ...] = ()) -> Iterator[Mo
         yield monitor
     finally:
         monitor.executor.shutdown(0)
+        monitor.node.destroy_node()  # or it stays on the graph until it is collected
         rclpy.try_shutdown()

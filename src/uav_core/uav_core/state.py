@@ -33,7 +33,8 @@ class State:
         return Motion(self.stamp / NANOSECONDS, x, y, self.yaw, vx, vy, float(self.spin[2]))
 
     def finite(self) -> bool:
-        return math.isfinite(np.concatenate((self.position, self.rotation[0], self.velocity, self.spin)).sum())
+        parts = (self.position, self.rotation[0], self.velocity, self.spin)
+        return math.isfinite(sum(sum(part.tolist()) for part in parts))
 
     def at(self, stamp: int) -> State:
         """This state carried a moment forwards or back."""
@@ -50,8 +51,8 @@ class State:
             return True
         dt = abs(self.stamp - earlier.stamp) / NANOSECONDS
         # Across a gap in the odometry, the speed at its ends says little of the speed in between.
-        could_fly = dt * max(math.hypot(*self.velocity), math.hypot(*earlier.velocity), 3.0 * (dt > 0.5))
-        return math.dist(self.position, earlier.position) > _TELEPORT + could_fly
+        could_fly = dt * max(*(math.hypot(*state.velocity.tolist()) for state in (self, earlier)), 3.0 * (dt > 0.5))
+        return math.dist(self.position.tolist(), earlier.position.tolist()) > _TELEPORT + could_fly
 
 
 class History:

@@ -9,10 +9,10 @@ import numpy as np
 from uav_core.config import FRAME_PERIOD, Config
 from uav_core.freshness import stale_after
 from uav_core.geometry import distance_to_bounds, length, rotate, wrap
-from uav_core.kernel import Array, Bounds, Motion, Record, kernel
+from uav_core.kernel import FAR, Array, Bounds, Motion, Record, bearing_of, kernel
 from uav_fusion.blend import limit
 from uav_perception.points import POINTS, Points, free_runs, remember_points
-from uav_perception.views import VIEWS, known_free, remember_view
+from uav_perception.views import VIEWS, in_open_view, known_free, remember_view
 
 BRAKE = np.dtype([("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8"), ("flowing", "f8")])
 
@@ -142,7 +142,7 @@ def _clear_run(
     ends = (
         (config.perception.max_range - 2 * radius, RANGE),
         (distance_to_bounds(fence, motion.x, motion.y, cos, sin, config.safety.margin), GEOFENCE),
-        (free_runs(points[0], points[1], np.cos(bearing), np.sin(bearing), radius)[0], OBSTACLE),
+        (float(free_runs(points[0], points[1], np.cos(bearing), np.sin(bearing), radius)[0]), OBSTACLE),
     )
     for distance, cause in ends:
         if distance < run:
@@ -154,14 +154,21 @@ def _clear_run(
 @kernel
 def _seen_run(config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float) -> tuple[float, float]:
     """How much of `run` keeps the vehicle's nose and shoulders in space that was seen free."""
-    radius = config.vehicle.radius
+    radius, bearing = config.vehicle.radius, bearing_of(cos, sin) - motion.yaw
+    own = math.cos(bearing), math.sin(bearing)
+    # Once the vehicle is all in the open view and stays there, only obstacles count, and `run` has those.
+    staying = in_open_view(config, views, FAR * own[0], FAR * own[1])
     passed = 0.0
     while passed < run:
         # Unseen space is a wedge from the cameras, so the probes can thin out with distance.
-        station = min(passed + 0.12 + 0.3 * passed, run)
+        station, in_the_open = min(passed + 0.12 + 0.3 * passed, run), staying
         for side in (0.0, 1.0, -1.0):
-            east, north = rotate(station + radius * (1 - 0.7 * abs(side)), 0.95 * side * radius, cos, sin)
-            if not known_free(config, views, motion, east, north):
-                return passed, side
-        passed = station
+            along, across = station + radius * (1 - 0.7 * abs(side)), 0.95 * side * radius
+            forward, left = rotate(along, across, own[0], own[1])
+            if not in_open_view(config, views, forward, left):
+                in_the_open = False
+                east, north = rotate(along, across, cos, sin)
+                if not known_free(config, views, motion, east, north):
+                    return passed, side
+        passed = run if in_the_open else station
     return run, 0.0

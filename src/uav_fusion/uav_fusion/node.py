@@ -42,10 +42,10 @@ class FusionNode(StackNode):
         self._speed: float | None = 0.0  # the last one commanded; None after a fault
         self._answered, self._sent_at, self._latched, self._stopped = 0, 0.0, False, False
         self._commands = self.publisher(TwistStamped, topics.COMMAND)
-        self.subscribe(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
+        self.stream(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
         self._frames = Frames(self, self._take_frame, self._take_state)
-        self.subscribe(TwistStamped, topics.POLICY_COMMAND, partial(self._take_command, POLICY))
-        self.subscribe(TwistStamped, topics.APF_COMMAND, partial(self._take_command, APF))
+        self.stream(TwistStamped, topics.POLICY_COMMAND, partial(self._take_command, POLICY))
+        self.stream(TwistStamped, topics.APF_COMMAND, partial(self._take_command, APF))
         self.subscribe(DiagnosticStatus, topics.STATUS, self._take_status, STATUSES)
         self.offer(topics.EMERGENCY_STOP, partial(self._latch, True))
         self.offer(topics.RELEASE, partial(self._latch, False))

@@ -31,8 +31,8 @@ class HardwareNode(StackNode):
         self._heard, self._command = Freshness(self.config.safety.timeout), HeldCommand(self.config)
         self._odometry = self.publisher(Odometry, topics.ODOM)
         self._setpoints = self.publisher(TwistStamped, f"{mavros}/setpoint_velocity/cmd_vel")
-        self.subscribe(Odometry, f"{mavros}/local_position/odom", self._take_odometry)
-        self.subscribe(TwistStamped, topics.COMMAND, self._take_command)
+        self.stream(Odometry, f"{mavros}/local_position/odom", self._take_odometry)
+        self.stream(TwistStamped, topics.COMMAND, self._take_command)
         self.every(CONTROL_PERIOD, self._send)
 
     def _now(self) -> float:

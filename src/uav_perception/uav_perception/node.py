@@ -39,7 +39,7 @@ class PerceptionNode(StackNode):
         self._forget()
         self._scans = self.publisher(LaserScan, topics.SCAN)
         self._sectors = self.publisher(LaserScan, topics.SECTORS)
-        self.subscribe(Odometry, topics.ODOM, self._take_odometry)
+        self.stream(Odometry, topics.ODOM, self._take_odometry)
         for name in self._cameras:
             self.create_subscription(
                 CameraInfo, topics.camera_info(name), partial(self._take_info, name), BEST_EFFORT, raw=True

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from uav_core.geometry import length, rotate
-from uav_core.kernel import Array, Motion, Record, bearing_of, kernel
-from uav_core.scan import BEARINGS, BIN_WIDTH, BINS, bin_of
+from uav_core.kernel import FAR, Array, Motion, Record, bearing_of, kernel
+from uav_core.scan import BIN_WIDTH, BINS, bin_of
 
 _CAPACITY = 64
 _RANGE = 15.0  # m
@@ -32,42 +32,39 @@ def moving(tracks: Record) -> Array:
 
 @kernel
 def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
-    if 0 < motion.t - tracks["t"].max() < _SHORTEST_GAP and tracks["sightings"].any():
+    sightings, age = tracks["sightings"], motion.t - tracks["t"]
+    if 0 < age[age.argmin()] < _SHORTEST_GAP and sightings.any():
         return
-    age = motion.t - tracks["t"]
-    tracks["sightings"][:] *= (age < 0.45) | (moving(tracks) & (age < _COAST))
-    expected_x = tracks["x"] + tracks["vx"] * age + 1e6 * (tracks["sightings"] == 0)
+    sightings *= (age < 0.45) | (moving(tracks) & (age < _COAST))
+    expected_x = tracks["x"] + tracks["vx"] * age + FAR * (sightings == 0)
     expected_y = tracks["y"] + tracks["vy"] * age
     ranges = np.fmin(scan, np.float32(2 * _RANGE))
-    edges = np.flatnonzero(np.abs(ranges[1:] - ranges[:-1]) > 0.5 + 0.05 * ranges[1:]) + 1
-    firsts, ends, sums = edges[:-1], edges[1:], np.cumsum(ranges)
-    sines = np.sin(np.minimum((ends - firsts) * (BIN_WIDTH / 2), 1.0))
-    distances = (sums[ends - 1] - sums[firsts - 1]) / (ends - firsts) / (1 - 0.785 * sines)  # of a circle's centre
-    bearings = motion.yaw + (BEARINGS[firsts] + BEARINGS[ends - 1]) / 2
+    edges = (np.abs(ranges[1:] - ranges[:-1]) > 0.5 + 0.05 * ranges[1:]).nonzero()[0] + 1
+    firsts, ends, sums = edges[:-1], edges[1:], ranges.cumsum()
     # Only a whole outline has a steady centre: both neighbours must be known, and further off.
-    whole = (scan[firsts - 1] > scan[firsts]) & (scan[ends] > scan[ends - 1])
-    for index in np.flatnonzero(whole & (ranges[firsts] < _RANGE) & (distances * sines <= _WIDEST)):
-        distance, sine, bearing = float(distances[index]), float(sines[index]), float(bearings[index])
+    whole = (scan[firsts - 1] > scan[firsts]) & (scan[ends] > scan[ends - 1]) & (ranges[firsts] < _RANGE)
+    for index in whole.nonzero()[0]:
+        first, end = int(firsts[index]), int(ends[index])
+        sine = math.sin(min((end - first) * (BIN_WIDTH / 2), 1.0))
+        distance = float(sums[end - 1] - sums[first - 1]) / (end - first) / (1 - 0.785 * sine)  # of a circle's centre
+        if distance * sine > _WIDEST:
+            continue
+        bearing = motion.yaw + (first + end) * (BIN_WIDTH / 2) - math.pi
         x, y = motion.x + distance * math.cos(bearing), motion.y + distance * math.sin(bearing)
-        slot = ((expected_x - x) ** 2 + (expected_y - y) ** 2).argmin()
-        if length(expected_x[slot] - x, expected_y[slot] - y) > _GATE:
-            slot = tracks["sightings"].argmin()
-            tracks["sightings"][slot] = 0
+        squares = (expected_x - x) ** 2 + (expected_y - y) ** 2
+        slot = int(squares.argmin())
+        if squares[slot] > _GATE**2:
+            slot = int(sightings.argmin())
+            sightings[slot] = 0
         _sight(tracks, slot, motion.t, x, y, distance * sine)
-        expected_x[slot] = 1e6
+        expected_x[slot] = FAR
 
 
 @kernel
 def _sight(tracks: Record, slot: int, t: float, x: float, y: float, radius: float) -> None:
     """An alpha-beta filter, with the gains of a straight-line fit to the sightings so far."""
-    sightings, times, xs, ys, vxs, vys = (
-        tracks["sightings"],
-        tracks["t"],
-        tracks["x"],
-        tracks["y"],
-        tracks["vx"],
-        tracks["vy"],
-    )
+    sightings, times = tracks["sightings"], tracks["t"]
+    xs, ys, vxs, vys = tracks["x"], tracks["y"], tracks["vx"], tracks["vy"]
     n, dt = min(float(sightings[slot]) + 1, _AVERAGED), max(t - float(times[slot]), 1e-3)
     vx = vy = 0.0
     if n > 1:

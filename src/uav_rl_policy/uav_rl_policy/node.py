@@ -22,7 +22,7 @@ class PolicyNode(StackNode):
         self._pilot = Pilot(self.config, load_policy(self.config))
         self._waypoints = Waypoints()
         self._commands = self.publisher(TwistStamped, topics.POLICY_COMMAND)
-        self.subscribe(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
+        self.stream(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
         self._frames = Frames(self, self._take_frame)
         self.report(OK, f"flying {self.config.policy.name}")
 

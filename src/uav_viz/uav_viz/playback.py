@@ -11,11 +11,12 @@ import numpy as np
 from uav_core import topics
 from uav_core.errors import UavnavError
 from uav_core.geometry import euler_from_matrix, matrix_from_quaternion
+from uav_core.ros.cdr import type_store
 from uav_core.ros.readers import cells_of, command_of, depth_of, metres, scan_of, stamp_of
 from uav_core.settings.cameras import CAMERA_NAMES
 from uav_core.state import NANOSECONDS
 from uav_viz.animation import Moment, Moments
-from uav_viz.recording import read_messages, recorded_settings, type_store
+from uav_viz.recording import read_messages, recorded_settings
 from uav_viz.shapes import COMMAND_TOPICS, Pose
 
 

@@ -18,9 +18,10 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 
 from uav_core import topics
 from uav_core.config import Config
+from uav_core.ros.cdr import type_name, type_store
 from uav_core.ros.node import OK, StackNode, run_node
 from uav_core.ros.readers import state_of
-from uav_viz.recording import Recording, type_store
+from uav_viz.recording import Recording
 from uav_viz.transforms import body_transform, camera_transforms
 
 _SEAL_PERIOD = 0.5  # s
@@ -46,8 +47,7 @@ class RecorderNode(StackNode):
         type_store()  # it is slow to load, so not on the first message
         self._recording = Recording(path, self.config)
         for topic, kind in recorded_topics(self.config).items():
-            name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-            self.create_subscription(kind, topic, partial(self._take, topic, name), _DEEP, raw=True)
+            self.create_subscription(kind, topic, partial(self._take, topic, type_name(kind)), _DEEP, raw=True)
         self.every(_SEAL_PERIOD, self._recording.seal)
         self.report(OK, "recording")
 

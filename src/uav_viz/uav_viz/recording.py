@@ -6,7 +6,6 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +13,13 @@ from mcap.data_stream import RecordBuilder
 from mcap.reader import NonSeekingReader, make_reader
 from mcap.records import DataEnd, Footer
 from mcap.writer import MCAP0_MAGIC, Writer
-from rosbags.typesys import Stores, get_typestore
 
 from uav_core.config import Config
 from uav_core.errors import UavnavError
+from uav_core.ros.cdr import type_store
 
 FORMAT = "1"
 _METADATA = "uavnav"
-
-
-@cache
-def type_store() -> Any:
-    """Message definitions and CDR, with no need of ROS."""
-    return get_typestore(Stores.ROS2_JAZZY)
 
 
 class _SealedFile(io.BytesIO):

@@ -31,8 +31,8 @@ class Frames:
         self.waiting: LaserScan | None = None
         self._node, self._on_frame, self._on_state = node, on_frame, on_state
         self._epoch, self._level, self._stamp = -1, 0.0, 0
-        node.subscribe(Odometry, topics.ODOM, self._take_odometry)
-        node.subscribe(LaserScan, topics.SCAN, self._take_scan)
+        node.stream(Odometry, topics.ODOM, self._take_odometry)
+        node.stream(LaserScan, topics.SCAN, self._take_scan)
 
     def _take_odometry(self, message: Odometry) -> None:
         state = state_of(message)

@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from uav_core.ros.cdr import parsing
 from uav_core.ros.node import StackNode
 
 _CHECK_PERIOD = 0.5  # s
@@ -17,7 +18,7 @@ class MatchedSubscription:
     """For large messages. Best effort suits any publisher, but loses a whole image with any one fragment."""
 
     def __init__(self, node: StackNode, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
-        self._node, self._arguments = node, (kind, topic, callback)
+        self._node, self._arguments = node, (kind, topic, parsing(kind, callback))
         self._subscription = self._subscribe(ReliabilityPolicy.RELIABLE)
         node.every(_CHECK_PERIOD, self._match)
 
@@ -25,7 +26,7 @@ class MatchedSubscription:
         # The check below deals with a publisher that does not match, so rclpy need not warn of it.
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         return self._node.create_subscription(
-            *self._arguments, QoSProfile(depth=2, reliability=reliability), event_callbacks=events
+            *self._arguments, QoSProfile(depth=2, reliability=reliability), event_callbacks=events, raw=True
         )
 
     def _match(self) -> None:

@@ -22,7 +22,8 @@ from uav_core import topics
 from uav_core.config import ROS_OWN_PARAMETERS, SETTINGS, Config, make_config, read_parameter_file
 from uav_core.errors import UavnavError
 from uav_core.network import dds_environment
-from uav_core.processes import ignore_interrupts
+from uav_core.processes import ignore_interrupts, keep_freed_memory
+from uav_core.ros.cdr import parsing
 from uav_core.settings.field import Setting
 
 # Reliable publishers and best-effort subscribers each match either kind of peer.
@@ -79,6 +80,10 @@ class StackNode(Node):
 
     def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
         return self.create_subscription(kind, topic, callback, qos)
+
+    def stream(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> None:
+        """`subscribe`, for what comes with every frame; see `parsing`."""
+        self.create_subscription(kind, topic, parsing(kind, callback), qos, raw=True)
 
     def offer(self, service: str, action: Callable[[], str]) -> None:
         """A Trigger service. `action` returns what it did, or raises why it cannot."""
@@ -145,6 +150,7 @@ def run_node(make: Callable[[], StackNode], make_executor: Callable[[], Any] = E
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: stopping.append(caught))
     node = executor = None
+    keep_freed_memory()
     try:
         start_ros(_asks_for_network(sys.argv))
         node = make()
