@@ -152,7 +152,9 @@ def _evaluation(parser: Any) -> None:
 
 def _training(parser: Any) -> None:
     parser.add_argument("--out", metavar="DIR", required=True, help="a new folder, or that of a killed run to resume")
-    parser.add_argument("--algo", type=str.lower, choices=("sac", "td3", "ppo", "dqn"), help="default sac")
+    parser.add_argument(
+        "--algo", type=str.lower, choices=("sac", "td3", "ppo", "dqn"), help="default ppo, or sac with --profile paper"
+    )
     _world(parser)
     parser.add_argument("--steps", metavar="N", help="environment steps")
     parser.add_argument("--no-apf", action="store_true", help="leave the potential field out of the loop")

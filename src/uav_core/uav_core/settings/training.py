@@ -9,14 +9,14 @@ from uav_core.settings.field import setting
 
 @dataclass(frozen=True)
 class Train:
-    algo: str = setting("sac", "The algorithm", choices=("sac", "td3", "ppo", "dqn"))
+    algo: str = setting("ppo", "The algorithm", choices=("sac", "td3", "ppo", "dqn"))
     world: str = setting("paper", "A world's name or file; several may be given, with commas between")
     worlds: int = setting(24, "Worlds drawn from each family", 1, 1000)
     curriculum: bool = setting(False, "Start on a family's easiest worlds, and add harder ones as they are won")
     observation: str = setting("sectors", "What the policy is shown", choices=("paper", "sectors", "pilot"))
     brake: bool = setting(False, "Train behind the brake; without it the policy must do the work")
     use_map: bool = setting(False, "Train on waypoints from the map, in place of the goal itself")
-    steps: int = setting(1_000_000, "Environment steps in all", 1, 1e10)
+    steps: int = setting(0, "Environment steps in all; 0 for 250,000 with PPO, and a million with the rest", 0, 1e10)
     envs: int = setting(128, "Vehicles flown at once", 1, 16384)
     layers: tuple[float, ...] = setting((64.0, 32.0, 16.0), "Width of each hidden tanh layer", 1, 4096)
     gamma: float = setting(0.98, "Discount factor", 0, 1)
@@ -36,9 +36,14 @@ class Train:
     evaluations: int = setting(16, "Times that the policy is validated, evenly through the run", 1, 10_000)
     evaluation_episodes: int = setting(300, "Missions in each validation", 1, 100_000)
 
+    @property
+    def total_steps(self) -> int:
+        return self.steps or (250_000 if self.algo == "ppo" else 1_000_000)
+
 
 # As the paper states them; where it is silent, stable-baselines3's defaults.
 PAPER_TRAINING: dict[str, object] = {
+    "train.algo": "sac",
     "train.observation": "paper",
     "train.steps": 150_000,
     "train.envs": 1,

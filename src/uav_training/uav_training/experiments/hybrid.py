@@ -29,7 +29,7 @@ SWEEPS: dict[str, tuple[float, ...]] = {
 }
 TRACES = 12  # flights of each run that are kept for the trajectory plots
 _PPO_STEPS = 3  # times as many as the others get: at the paper's learning rate it has hardly begun by then
-_SWEEP_STEPS, _QUICK_STEPS = 1_000_000, 6000
+_SWEEP_STEPS, _QUICK_STEPS = 500_000, 6000
 
 
 def label(algo: str, apf: bool) -> str:
@@ -40,22 +40,22 @@ def table_jobs(config: Config, seeds: range, quick: bool) -> list[Job]:
     jobs = []
     for seed in seeds:
         for world, algo, apf in (column for columns in SCENARIOS.values() for column in columns):
-            steps = _QUICK_STEPS if quick else config.train.steps * (_PPO_STEPS if algo == "ppo" else 1)
+            steps = _QUICK_STEPS if quick else config.train.total_steps * (_PPO_STEPS if algo == "ppo" else 1)
             own = {"train.world": world, "train.algo": algo, "apf.enabled": apf, "train.steps": steps}
             jobs.append(_job(f"{world}-{label(algo, apf)}-{seed}", config.changed(own), seed, quick, True))
     return jobs
 
 
-def sweep_jobs(config: Config, seed: int, quick: bool) -> list[Job]:
-    """One setting at a time, from the profile's own values, with the quick recipe's SAC."""
+def sweep_jobs(config: Config, seeds: range, quick: bool) -> list[Job]:
+    """One setting at a time, from the profile's own values, with the default recipe: it is quick and steady."""
     recipe = {key: value for key, value in Config().values().items() if key in PAPER_TRAINING}
-    recipe |= {"train.observation": "paper", "train.steps": 5 * _QUICK_STEPS if quick else _SWEEP_STEPS}
+    recipe |= {"train.observation": "paper", "train.steps": _QUICK_STEPS if quick else _SWEEP_STEPS}
     base = config.changed(recipe)
     variants = {"sweep-none": base.changed({"apf.enabled": False})}
     variants |= {
         sweep_name(config, key, value): base.changed({key: value}) for key, values in SWEEPS.items() for value in values
     }
-    return [_job(name, variant, seed, quick, False) for name, variant in variants.items()]
+    return [_job(f"{name}-{seed}", variant, seed, quick, False) for seed in seeds for name, variant in variants.items()]
 
 
 def sweep_name(config: Config, key: str, value: float) -> str:

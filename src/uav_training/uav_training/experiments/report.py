@@ -53,7 +53,7 @@ def _spread(values: list[float], digits: int) -> str:
 
 def tables(results: dict[str, Result], seeds: range) -> str:
     parts = []
-    for title, columns in SCENARIOS.items():
+    for number, (title, columns) in enumerate(SCENARIOS.items(), 1):
         rows = [["Method", *(name for metric, _ in _METRICS.values() for name in (metric, "Paper"))]]
         for column in columns:
             ours = [
@@ -64,6 +64,7 @@ def tables(results: dict[str, Result], seeds: range) -> str:
         parts.append(
             _table(title, f"Mean (lowest to highest) over {len(seeds)} seed(s), {episodes} episodes each.", rows)
         )
+        parts.append(f"![Learning curves](curves{number}.png)\n![Flights](trajectories{number}.png)")
     return "\n\n".join(parts)
 
 
@@ -113,9 +114,9 @@ def claims(results: dict[str, Result], seeds: range) -> str:
     )
 
 
-def sweeps(results: dict[str, Result], config: Config) -> str:
+def sweeps(results: dict[str, Result], config: Config, seeds: range) -> str:
     def cell(name: str) -> str:
-        return f"{results[name]['summary']['success_rate']:.3f}"
+        return _spread([results[f"{name}-{seed}"]["summary"]["success_rate"] for seed in seeds], 3)
 
     rows: list[Sequence[object]] = [("Setting", "Value", "Success"), ("No APF", "", cell("sweep-none"))]
     for key, values in SWEEPS.items():
@@ -127,7 +128,10 @@ def sweeps(results: dict[str, Result], config: Config) -> str:
                     cell(sweep_name(config, key, value)),
                 )
             )
-    note = "SAC with the quick recipe, one seed, one setting changed at a time, on missions that the tables do not use."
+    note = (
+        f"PPO with the quick recipe and {len(seeds)} seed(s), one setting changed at a time, "
+        "on missions that the tables do not use."
+    )
     return _table("Sweeps of ε1, ε2, k and d0", note, rows)
 
 

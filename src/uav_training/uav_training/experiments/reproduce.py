@@ -31,20 +31,18 @@ def reproduce_papers(
     """Returns the report, and each job's figures."""
     seeds = range(seed, seed + (1 if quick else SEEDS))
     jobs = table_jobs(config, seeds, quick) if "tables" in parts else []
-    jobs += sweep_jobs(config, seed, quick) if "sweeps" in parts else []
+    jobs += sweep_jobs(config, seeds, quick) if "sweeps" in parts else []
     jobs += dqn_jobs(seed, quick) if "dqn" in parts else []
     with claimed(folder, {"command": "reproduce", "seed": seed, "quick": quick, **config.overrides()}):
         results = run_jobs(jobs, folder / "jobs", workers or usable_cores(), scheduler)
-        sections = ["A quick run: these figures show only that everything runs."] * quick
+        sections = ["# The papers, reproduced"] + ["A quick run: these figures show only that everything runs."] * quick
         if "tables" in parts:
             sections += [report.tables(results, seeds), report.claims(results, seeds)]
             figures.draw(results, seeds, folder)
-        sections += [report.sweeps(results, config)] if "sweeps" in parts else []
+        sections += [report.sweeps(results, config, seeds)] if "sweeps" in parts else []
         sections += [report.transfers(results)] if "dqn" in parts else []
-        text, summary = (
-            "\n\n".join(sections) + "\n",
-            {name: result.get("summary", result) for name, result in results.items()},
-        )
+        text = "\n\n".join(sections) + "\n"
+        summary = {name: result.get("summary", result) for name, result in results.items()}
         suffix = "" if len(set(parts)) == 3 else "-" + "-".join(sorted(set(parts)))
         write_whole(folder / f"report{suffix}.md", text)
         write_whole(folder / f"results{suffix}.json", json.dumps(summary, indent=1) + "\n")

@@ -107,7 +107,7 @@ class Trainer:
         train, progress = self.config.train, self.progress
         rounds, saved = train.evaluations * _ROUNDS, -_CHECKPOINT_PERIOD
         with tqdm(
-            total=train.steps,
+            total=train.total_steps,
             initial=self.model.num_timesteps,
             unit="step",
             unit_scale=True,
@@ -117,7 +117,7 @@ class Trainer:
             while progress.rounds < rounds:
                 began = time.monotonic()
                 progress.rounds += 1
-                row = self._learn(train.steps * progress.rounds // rounds)
+                row = self._learn(train.total_steps * progress.rounds // rounds)
                 if progress.rounds % _ROUNDS == 0:
                     row |= self._validate(folder, made_by)
                 progress.seconds += time.monotonic() - began
@@ -125,7 +125,7 @@ class Trainer:
                 bar.set_postfix(
                     success=row.get("success_rate", "-"), best=progress.best.get("success_rate", "-"), refresh=False
                 )
-                bar.update(min(self.model.num_timesteps, train.steps) - bar.n)
+                bar.update(min(self.model.num_timesteps, train.total_steps) - bar.n)
                 if progress.seconds - saved > _CHECKPOINT_PERIOD and progress.best:
                     saved = progress.seconds
                     squadron = None if self.airsim else self.env.squadron
@@ -136,7 +136,7 @@ class Trainer:
         if until <= model.num_timesteps:
             return {}
         # SB3's schedules run over one call of `learn`, so they are set here for each round.
-        done = model.num_timesteps / train.steps
+        done = model.num_timesteps / train.total_steps
         model.lr_schedule = ConstantSchedule(train.learning_rate * (1 - done * (1 - train.final_learning_rate)))
         if train.algo == "dqn":
             model.exploration_schedule = ConstantSchedule(

@@ -17,8 +17,8 @@ from uav_training.lightweight.maps import KINDS, MOST_OBSTACLES, make_map
 TASKS = {"displacement": (12, 4), "velocity": (15, 5)}  # inputs, actions
 RADIUS, ARRIVAL, MAX_STEPS = 0.5, 1.0, 400  # m, m
 NOISE = 0.05  # m on each axis
-_DIRECTIONS = np.array([(1.0, 0), (-1, 0), (0, 1), (0, -1), (0, 0)])
-_JUMP, _KICK, _TOP_SPEED = 0.5, 0.1, 1.0  # m, m/s, m/s on each axis
+DIRECTIONS = np.array([(1.0, 0), (-1, 0), (0, 1), (0, -1), (0, 0)])
+_JUMP, KICK, TOP_SPEED = 0.5, 0.1, 1.0  # m, m/s, m/s on each axis
 SIGHT, NEAREST, _FAR = 10.0, 3, 30.0  # m, obstacles, m at which the target's distance saturates
 # The reward, in the units of the paper's collision penalties, and then scaled to suit DQN's Huber loss.
 _PROGRESS, _STEP_COST, _SUCCESS, _CLOSE_COST, _CLOSE, _SCALE = 4.0, 1.0, 30.0, 4.0, 0.8, 0.1
@@ -107,9 +107,9 @@ class Arena:
     def intend(self, actions: Array) -> Array:
         """Take the actions, and return the jumps (m) that they ask for."""
         if self.task == "displacement":
-            return _JUMP * _DIRECTIONS[actions]
-        velocity = np.column_stack((self.agents["vx"], self.agents["vy"])) + _KICK * _DIRECTIONS[actions]
-        self.agents["vx"], self.agents["vy"] = np.clip(velocity, -_TOP_SPEED, _TOP_SPEED, out=velocity).T
+            return _JUMP * DIRECTIONS[actions]
+        velocity = np.column_stack((self.agents["vx"], self.agents["vy"])) + KICK * DIRECTIONS[actions]
+        self.agents["vx"], self.agents["vy"] = np.clip(velocity, -TOP_SPEED, TOP_SPEED, out=velocity).T
         return velocity
 
     def jump(self, jumps: Array) -> None:

@@ -2,6 +2,7 @@
 /**:
   ros__parameters:
     train:
+      algo: sac
       world: paper,random
       steps: 3000000
       final_learning_rate: 0.1
