@@ -64,12 +64,10 @@ def frames_of(config, world, stereo):
 def measure(name, width, height, stereo, count, period):
     """Milliseconds for each frame, and each node's MB after a tenth of the frames and at the end."""
     config = sized(width, height, **{"perception.despeckle": stereo, "mission.goal": (500, 0)})
-    frames, answers, times, memory = (
-        frames_of(config.changed({"mission.goal": ()}), load_world(name), stereo),
-        {},
-        [],
-        [],
-    )
+    frames = frames_of(config.changed({"mission.goal": ()}), load_world(name), stereo)
+    answers = {}
+    times = []
+    memory = []
     with Stack(config) as stack, monitoring() as monitor:
         stack.start_nodes(map(graph.program, (*graph.FLIGHT_PATH, topics.MISSION)), config)
         node, cameras = monitor.node, config.cameras.fitted()

@@ -50,10 +50,8 @@ def ours(seed):
             stderr=subprocess.DEVNULL,
         )
         memory = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-        whole, rows = (
-            time.perf_counter() - began,
-            list(csv.DictReader(Path(folder, "progress.csv").read_text().splitlines())),
-        )
+        whole = time.perf_counter() - began
+        rows = list(csv.DictReader(Path(folder, "progress.csv").read_text().splitlines()))
         passed = [float(line["seconds"]) for line in rows if float(line["validation/success_rate"] or 0) >= WANTED]
         outside = whole - float(rows[-1]["seconds"])  # start-up and writing the files count in full
         final = success(load_policy(CONFIG.changed({"policy.name": f"{folder}/policy.onnx"})), 1000)

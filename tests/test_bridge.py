@@ -191,11 +191,9 @@ def test_any_cutting_of_the_stream_gives_the_same_messages():
 def test_damaged_replies_are_read_or_refused_and_nothing_else(pixels):
     from airsim_bridge.protocol import DIALECTS, decode
 
-    rng, whole, refused = (
-        np.random.default_rng(0),
-        msgpack.packb(images_reply([2.0] * pixels), use_single_float=True),
-        0,
-    )
+    rng = np.random.default_rng(0)
+    whole = msgpack.packb(images_reply([2.0] * pixels), use_single_float=True)
+    refused = 0
     for _ in range(400):
         data = bytearray(whole)
         for at in rng.integers(-300, 60, 3):

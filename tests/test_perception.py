@@ -143,7 +143,7 @@ def test_a_real_airsim_image_gives_the_scan_that_plain_trigonometry_does():
     if not path.exists():
         pytest.skip("the outside depth image is not here")
     depth = np.frombuffer(path.read_bytes()[-4 * 256 * 144 :], "<f4").reshape(144, 256)
-    config, camera, compared = (config_with(perception__max_range=50), Camera(width=256, height=144, fov=90.0), 0)
+    config, camera, compared = config_with(perception__max_range=50), Camera(width=256, height=144, fov=90.0), 0
     for scale in (1.0, 0.15, 0.05):  # as it is, and with the far hills brought into range
         expected = np.full(BINS, np.inf)
         for (row, column), ahead in np.ndenumerate(depth * scale):

@@ -103,10 +103,8 @@ def test_a_mover_leaves_no_wall_on_the_map(radius):
 
 
 def test_the_mission_holds_still_with_no_goal_and_at_the_goal():
-    mission, scan = (
-        Mission(config_with(mission__bounds=(-50, -50, 50, 50))),
-        rendered_scan(Config(), world_with([]).obstacles, state_at()),
-    )
+    mission = Mission(config_with(mission__bounds=(-50, -50, 50, 50)))
+    scan = rendered_scan(Config(), world_with([]).obstacles, state_at())
     assert mission.step(scan, Motion(0, 0, 0, 0, 0, 0, 0), True) is None
     with pytest.raises(UavnavError, match="outside the bounds"):
         mission.go_to(60, 0)
@@ -117,10 +115,8 @@ def test_the_mission_holds_still_with_no_goal_and_at_the_goal():
 
 
 def test_the_result_does_not_depend_on_the_batch():
-    world, config = (
-        load_world("movers"),
-        config_with(sim__depth_noise=0.02, sim__frame_loss=0.05, policy__name="classical"),
-    )
+    world = load_world("movers")
+    config = config_with(sim__depth_noise=0.02, sim__frame_loss=0.05, policy__name="classical")
     assert (
         fly(world, config, episodes=12).trace.tobytes() == fly(world, config, episodes=12, vehicles=1).trace.tobytes()
     )

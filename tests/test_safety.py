@@ -47,10 +47,8 @@ def test_reckless_pilots_hit_nothing_and_stay_in_bounds(steps, settings):
 
 
 def test_the_brake_is_not_timid_and_it_is_what_saves_the_vehicle():
-    world, config = (
-        world_with([box(31, 0, 2, 100)], goal=(50, 0), time_limit=20),
-        config_with(mission__use_map=False, apf__enabled=False),
-    )
+    world = world_with([box(31, 0, 2, 100)], goal=(50, 0), time_limit=20)
+    config = config_with(mission__use_map=False, apf__enabled=False)
     flown = fly(world, config, full_speed)
     assert np.diff(flown.trace["x"]).max() > 0.33
     assert 0.6 < 30 - flown.trace["x"][-1] < 1.5

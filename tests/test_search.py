@@ -31,7 +31,7 @@ def started(world, config=LONG):
 
 
 def test_the_flight_does_not_depend_on_the_target_until_it_is_detected():
-    config, goals = (LONG.changed({"search.false_alarm_rate": 0.002, "search.miss_rate": 0.3}), ((50, -50), (-45, 40)))
+    config, goals = LONG.changed({"search.false_alarm_rate": 0.002, "search.miss_rate": 0.3}), ((50, -50), (-45, 40))
     first, second = (search(world_with(BLOCK, goal=goal), config).trace for goal in goals)
     in_range = [
         np.argmax(np.hypot(trace["x"] - x, trace["y"] - y) <= 15) for trace, (x, y) in zip((first, second), goals)

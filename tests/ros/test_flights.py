@@ -36,10 +36,8 @@ def test_two_flights_at_once_keep_apart_stay_on_loopback_and_stay_light():
     for process in (flights[0], *children):
         assert {connection.laddr.ip for connection in process.net_connections()} == {"127.0.0.1"}
     for process in children:
-        name, libraries = (
-            process.cmdline()[process.cmdline().index("-m") + 1],
-            " ".join(part.path for part in process.memory_maps()),
-        )
+        name = process.cmdline()[process.cmdline().index("-m") + 1]
+        libraries = " ".join(part.path for part in process.memory_maps())
         assert "torch" not in libraries
         assert name == "uav_bringup" or process.memory_info().rss < (300e6 if "mission" in name else 150e6), name
     results = [json.loads(flight.communicate(timeout=120)[0]) for flight in flights]

@@ -63,10 +63,8 @@ class Sensors:
 def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
     config = config_with(policy__name="classical", limits__max_acceleration=10, limits__max_turn_acceleration=10)
     with running(map(graph.program, graph.FLIGHT_PATH), config) as rig:
-        sensors, waypoints = (
-            Sensors(rig, config, qos),
-            rig.node.create_publisher(PoseStamped, topics.WAYPOINT, RELIABLE),
-        )
+        sensors = Sensors(rig, config, qos)
+        waypoints = rig.node.create_publisher(PoseStamped, topics.WAYPOINT, RELIABLE)
         rl, apf, fused = (
             rig.listen(TwistStamped, topic) for topic in (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND)
         )
@@ -168,10 +166,8 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
     programs = [p for p in graph.programs(topics.BRIDGE) if p.name != topics.POLICY]
     config = config_with(vehicle__altitude=2, apf__enabled=False, mission__use_map=False)
     with flying(config, world_with([box(16, 0, 2, 100)]), programs, clock_speed=2) as (rig, truth):
-        commands, goals = (
-            rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, 1),
-            rig.node.create_publisher(PoseStamped, topics.GOAL, 1),
-        )
+        commands = rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, 1)
+        goals = rig.node.create_publisher(PoseStamped, topics.GOAL, 1)
         rig.node.create_timer(0.03, lambda: commands.publish(messages.command_message(0, 50.0, 0.0)))
         diagnostics = rig.listen(DiagnosticArray, topics.DIAGNOSTICS)
         rig.says(topics.MISSION, "waiting for a goal")
@@ -192,7 +188,7 @@ def test_the_rviz_configuration_fits_what_the_nodes_publish():
         rig,
         truth,
     ):
-        images, infos = (rig.listen(Image, topics.image("left")), rig.listen(CameraInfo, topics.camera_info("left")))
+        images, infos = rig.listen(Image, topics.image("left")), rig.listen(CameraInfo, topics.camera_info("left"))
         rig.until(lambda: truth.speed() > 1 and topics.VISUALIZER in rig.monitor.statuses)
         for display in (display for display in manager["Displays"] if "Topic" in display):
             topic = display["Topic"]

@@ -25,10 +25,8 @@ def test_a_recording_opens_replays_and_animates():
     rotation, frame = np.eye(3), newest["/camera/left/depth/image_raw"].header.frame_id
     while frame != "base_link":
         turn = tree[frame].transform.rotation
-        rotation, frame = (
-            matrix_from_quaternion((turn.x, turn.y, turn.z, turn.w)) @ rotation,
-            tree[frame].header.frame_id,
-        )
+        rotation = matrix_from_quaternion((turn.x, turn.y, turn.z, turn.w)) @ rotation
+        frame = tree[frame].header.frame_id
     assert tree[frame].header.frame_id == "odom"
     assert rotation[:, 2] == pytest.approx((0.342, 0.940, 0), abs=1e-3) and rotation[2, 1] == pytest.approx(-1)
 

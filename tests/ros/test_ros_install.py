@@ -40,11 +40,9 @@ def test_the_tf_tree_is_complete_and_the_cloud_is_where_the_obstacle_is():
         rig,
         _,
     ):
-        moving, fixed, clouds = (
-            rig.listen(tf, topics.TF),
-            rig.listen(tf, topics.TF_STATIC, LATCHED),
-            rig.listen(PointCloud2, topics.CLOUD),
-        )
+        moving = rig.listen(tf, topics.TF)
+        fixed = rig.listen(tf, topics.TF_STATIC, LATCHED)
+        clouds = rig.listen(PointCloud2, topics.CLOUD)
         rig.until(lambda: moving and fixed and clouds)
     parents = {item.child_frame_id: item.header.frame_id for item in (*moving[-1].transforms, *fixed[-1].transforms)}
     assert parents[parents[parents[topics.optical_frame("right")]]] == topics.ODOM_FRAME

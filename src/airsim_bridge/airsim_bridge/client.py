@@ -48,7 +48,7 @@ def at_address(config: Config, address: str) -> Config:
 
 def connect(config: Config) -> Client:
     """Keep trying for a while, since the server may still be starting."""
-    deadline, where = (time.monotonic() + config.airsim.connect_timeout, f"{config.airsim.host}:{config.airsim.port}")
+    deadline, where = time.monotonic() + config.airsim.connect_timeout, f"{config.airsim.host}:{config.airsim.port}"
     while True:
         try:
             return Client(config)

@@ -71,7 +71,7 @@ class _Examiner(Simulation):
 
     def _judge(self) -> int:
         task, (x, y, _) = self.course.tasks[self.index], self.vehicle.position
-        goal, status = ((task["mission"]["goal_x"], task["mission"]["goal_y"]), self.monitor.values(topics.MISSION))
+        goal, status = (task["mission"]["goal_x"], task["mission"]["goal_y"]), self.monitor.values(topics.MISSION)
         if self.vehicle.hit.name != GROUND:
             return outcome.COLLISION
         if not inside(self.world.bounds, x, y):

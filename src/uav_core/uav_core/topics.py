@@ -15,7 +15,7 @@ TF, TF_STATIC = "tf", "tf_static"  # relative as in Nav2, since two vehicles' fr
 TAKEOFF, LAND, EMERGENCY_STOP, RELEASE = "takeoff", "land", "emergency_stop", "release_emergency_stop"
 
 BRIDGE, HARDWARE, PERCEPTION, MISSION = "airsim_bridge", "uav_hardware", "uav_perception", "uav_mission"
-POLICY, APF, FUSION, VISUALIZER, RECORDER = ("uav_rl_policy", "uav_apf", "uav_fusion", "uav_viz", "uav_recorder")
+POLICY, APF, FUSION, VISUALIZER, RECORDER = "uav_rl_policy", "uav_apf", "uav_fusion", "uav_viz", "uav_recorder"
 
 
 def image(camera: str) -> str:

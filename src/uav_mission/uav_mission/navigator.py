@@ -19,7 +19,7 @@ from uav_perception.tracks import TRACKS, mark_movers, update_tracks
 
 _BORDER = 4  # cells of map beyond the bounds
 _PATIENCE = 5.0  # s without a route before a goal is unreachable; a mover may yet clear the way
-_SETTLED_SHARE, _SETTLED_TIME = (0.6, 1.0)  # at the goal once within this share of its radius, or inside this long
+_SETTLED_SHARE, _SETTLED_TIME = 0.6, 1.0  # at the goal once within this share of its radius, or inside this long
 
 # In odom: m and s.
 GUIDE = np.dtype(
@@ -126,10 +126,8 @@ def _guide(config: Config, guide: Record, grid: Grid, work: Workspace, scan: Arr
 
 @kernel
 def _steer_by_map(config: Config, guide: Record, grid: Grid, work: Workspace, motion: Motion, dt: float) -> None:
-    here, goal = (
-        to_cells(config, guide, motion.x, motion.y),
-        to_cells(config, guide, guide["goal"][0], guide["goal"][1]),
-    )
+    here = to_cells(config, guide, motion.x, motion.y)
+    goal = to_cells(config, guide, guide["goal"][0], guide["goal"][1])
     waypoint = follow(config, guide["route"], grid, work, fence_in_cells(config, guide), motion, here, goal)
     for axis in range(2):
         guide["waypoint"][axis] = guide["origin"][axis] + waypoint[axis] * config.mission.map_resolution

@@ -18,7 +18,7 @@ from uav_core.settings.cameras import Camera
 from uav_core.state import State
 
 _CELL_ANGLE = 0.6 * BIN_WIDTH  # pixels are pooled to cells of about this size, each keeping its nearest
-_ROW_STRIDE, _SAME_DEPTH = (6, 0.002)  # down a column of one depth (within this share), every sixth cell will do
+_ROW_STRIDE, _SAME_DEPTH = 6, 0.002  # down a column of one depth (within this share), every sixth cell will do
 _SPECK, _HORIZON_ROWS = 5, 7  # pixels, rows
 _HORIZON = np.stack((COS, SIN)).astype(np.float32)
 _NOTHING = np.float32(1e6)  # m: stands in for a pixel with no return, since 0 x inf is NaN

@@ -47,12 +47,10 @@ def cast_scan(
     cos, sin = math.cos(body["yaw"]), math.sin(body["yaw"])
     cell = cell_of(scene.grids[world], body["x"], body["y"])
     for camera in range(len(cameras)):
-        mount_x, mount_y, mount_cos, mount_sin = (
-            cameras[camera, 0],
-            cameras[camera, 1],
-            cameras[camera, 2],
-            cameras[camera, 3],
-        )
+        mount_x = cameras[camera, 0]
+        mount_y = cameras[camera, 1]
+        mount_cos = cameras[camera, 2]
+        mount_sin = cameras[camera, 3]
         focal, width = cameras[camera, 4], int(cameras[camera, 5])
         east, north = rotate(mount_x, mount_y, cos, sin)
         axis = rotate(mount_cos, mount_sin, cos, sin)

@@ -57,13 +57,13 @@ def start(config: Config, flight: Record, task: Record) -> None:
     mission, body, sim = task["mission"], flight["body"], config.sim
     body["x"], body["y"], body["yaw"] = mission["x"], mission["y"], mission["yaw"]
     body["vx"] = body["vy"] = body["ax"] = body["ay"] = body["yaw_rate"] = 0.0
-    flight["steps"], flight["outcome"], flight["order"], flight["lost"], flight["hold"] = (0, FLYING, KEEP, 0, False)
+    flight["steps"], flight["outcome"], flight["order"], flight["lost"], flight["hold"] = 0, FLYING, KEEP, 0, False
     flight["response"] = sim.response * (1 + sim.response_spread * (2 * uniform(flight) - 1))
     flight["delay"] = round((sim.latency + sim.latency_spread * uniform(flight)) / CONTROL_PERIOD)
     direction = 2 * math.pi * uniform(flight)
     drift = flight["drift"]
     drift[0], drift[1], drift[2], drift[3] = 0.0, 0.0, math.cos(direction), math.sin(direction)
-    flight["waypoint"][0], flight["waypoint"][1] = (mission["goal_x"] - mission["x"], mission["goal_y"] - mission["y"])
+    flight["waypoint"][0], flight["waypoint"][1] = mission["goal_x"] - mission["x"], mission["goal_y"] - mission["y"]
     flight["action"][:] = 0.0
     flight["commands"][:] = 0.0
     flight["queue"][:] = 0.0

@@ -95,5 +95,5 @@ class SearchFleet(Fleet):
             x, y = guide["goal"] + distance * np.array([math.cos(bearing), math.sin(bearing)])
             hint = (x, y, self._hint_radius)
         # The pilot must not keep the goal that a flight to a known target would have been given.
-        guide["active"], guide["goal"], self.flights[index]["waypoint"], self.seeking[index] = (False, 0, 0, False)
+        guide["active"], guide["goal"], self.flights[index]["waypoint"], self.seeking[index] = False, 0, 0, False
         self.searcher.begin(index, rectangle(guide["fence"]), (0.0, 0.0), task["time_limit"], hint)

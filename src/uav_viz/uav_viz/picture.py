@@ -53,10 +53,8 @@ def save_picture(
         axes.add_patch(
             Rectangle((bounds[0], bounds[1]), bounds[2] - bounds[0], bounds[3] - bounds[1], fill=False, linestyle="--")
         )
-    (left, low), (right, high) = (
-        corners.min(axis=0) - (3 if bounds else 20),
-        corners.max(axis=0) + (3 if bounds else 20),
-    )
+    (left, low) = corners.min(axis=0) - (3 if bounds else 20)
+    (right, high) = corners.max(axis=0) + (3 if bounds else 20)
     axes.set(xlim=(left, right), ylim=(low, high), aspect="equal", xlabel="east (m)", ylabel="north (m)")
     axes.set_title(title, parse_math=False, wrap=True)  # it may hold a name from a server or a user
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))

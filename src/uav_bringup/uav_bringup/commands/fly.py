@@ -121,7 +121,7 @@ def _trouble(monitor: Monitor, now: float) -> str:
     if phase == TAKING_OFF:
         return ""
     if monitor.values(topics.FUSION).get("stale") == "True":
-        cause, cameras = (monitor.message(topics.FUSION).removeprefix("stopped: "), monitor.message(topics.PERCEPTION))
+        cause, cameras = monitor.message(topics.FUSION).removeprefix("stopped: "), monitor.message(topics.PERCEPTION)
         return f"{cause} ({cameras})" if cameras.startswith("camera") else cause
     return monitor.message(topics.BRIDGE).partition("stopped: ")[2]
 

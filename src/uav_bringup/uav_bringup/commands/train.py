@@ -54,10 +54,8 @@ def export(args: Namespace) -> dict[str, Any]:
 def reproduce(args: Namespace) -> dict[str, Any]:
     from uav_training.experiments.reproduce import reproduce_papers
 
-    config, folder = (
-        config_of(args, base={"profile": "paper"}),
-        Path(args.out or "runs/reproduce" + "-quick" * args.quick),
-    )
+    config = config_of(args, base={"profile": "paper"})
+    folder = Path(args.out or "runs/reproduce" + "-quick" * args.quick)
     parts = args.only or ["tables", "sweeps", "dqn"]
     text, figures = reproduce_papers(
         config, folder.expanduser(), parts, args.seed, args.quick, args.workers, args.scheduler

@@ -99,7 +99,7 @@ def mark_seen(config: Config, coverage: Coverage, scan: Array, motion: Motion, r
     cells, hidden, cos, sin = coverage.cells, coverage.hidden, math.cos(motion.yaw), math.sin(motion.yaw)
     far, apex = config.perception.max_range, config.cameras.apex
     shade = shadows(scan, apex)
-    low, high = (cell_at(coverage, motion.x - far, motion.y - far), cell_at(coverage, motion.x + far, motion.y + far))
+    low, high = cell_at(coverage, motion.x - far, motion.y - far), cell_at(coverage, motion.x + far, motion.y + far)
     for row in range(low[0], high[0] + 1):
         for column in range(low[1], high[1] + 1):
             if cells[row, column] >= SEEN:

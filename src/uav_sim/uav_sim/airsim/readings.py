@@ -118,7 +118,7 @@ class ReadingCalls(Calls):
     def images(self, requests: list[Struct]) -> Any:
         if len(requests) > _MOST_IMAGES:
             raise Thrown(f"at most {_MOST_IMAGES} images in one call")
-        cameras, rate = ([self._camera(request["camera_name"]) for request in requests], self.sim.quirks.render_rate)
+        cameras, rate = [self._camera(request["camera_name"]) for request in requests], self.sim.quirks.render_rate
 
         async def at_next_render() -> list[Struct]:
             await asyncio.sleep((1 - time.monotonic() * rate % 1) / rate)

@@ -40,7 +40,7 @@ class _TwinCritics:
     def learn(self, batch: list[Array], next_actions: Array, bonus: Array | float, weight: float) -> float:
         """One step on `weight` times the summed mean squared errors; returns that loss."""
         observations, actions, next_observations, dones, rewards = batch
-        inputs, later = (np.concatenate((observations, actions)), np.concatenate((next_observations, next_actions)))
+        inputs, later = np.concatenate((observations, actions)), np.concatenate((next_observations, next_actions))
         target = rewards + (1 - dones) * self.model.gamma * (
             np.minimum(*(net(later)[0] for net in self.targets)) + bonus
         )
@@ -116,7 +116,7 @@ class QuickSAC(_Quick, SAC):
     def _learn_actor(self, observations: Array, noise: Array, alpha: float) -> Array:
         """One step on the mean of α log π - min Q (Eq. 10); returns log π."""
         actions, log_prob, spread, unclipped = self._draw(observations, noise)
-        inputs, (first, second), size = (np.concatenate((observations, actions)), self._critics.nets, log_prob.size)
+        inputs, (first, second), size = np.concatenate((observations, actions)), self._critics.nets, log_prob.size
         lower = (first(inputs)[0] <= second(inputs)[0]).astype(np.float32)
         q_slope = (first.backward([lower], learn=False) + second.backward([1 - lower], learn=False))[-len(actions) :]
         squash = 1 - actions * actions

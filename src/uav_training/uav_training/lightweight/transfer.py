@@ -43,11 +43,9 @@ def transferred_success(
     maps, arena, reached = _maps(task, episodes, stream, moving), Arena(task, 1), 0
     with closing(Stage(config)) as stage:
         for index in range(episodes):
-            arena.agents[0], arena.obstacles[0], arena.observations[0] = (
-                maps.agents[index],
-                maps.obstacles[index],
-                maps.observations[index],
-            )
+            arena.agents[0] = maps.agents[index]
+            arena.obstacles[0] = maps.obstacles[index]
+            arena.observations[0] = maps.observations[index]
             arena.before[0] = maps.before[index]
             stage.furnish(arena.obstacles[0, :0])
             stage.place(0.0, 0.0, 0.0)
