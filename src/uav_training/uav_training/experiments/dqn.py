@@ -28,6 +28,7 @@ from uav_training.lightweight.maps import KINDS, promoted
 from uav_training.lightweight.memory import EXTRA_INPUTS, with_motion
 from uav_training.lightweight.transfer import Agent, light_success, transferred_success
 
+LIGHT_FACTOR = 5  # episodes in the light environment for each that is transferred
 _ROUNDS = 20
 
 
@@ -39,6 +40,7 @@ class Recipe(NamedTuple):
     movers: float  # share of the training maps with movers; with any, the agent also gets `with_motion`
     final_learning_rate: float  # as a share of the first
     options: dict[str, Any]
+    reward_scale: float = 1.0  # smaller errors stay in the square part of Huber's loss, so rare collisions weigh fully
 
 
 RECIPES = {
@@ -68,6 +70,7 @@ RECIPES = {
             "n_steps": 3,
             "learning_starts": 10_000,
         },
+        reward_scale=0.15,
     ),
 }
 
@@ -76,6 +79,7 @@ class _CurriculumEnv(BatchEnv):
     def __init__(self, task: str, recipe: Recipe, seed: int) -> None:
         self.arena, self.levels, self.steps = Arena(task, recipe.envs), [0] * recipe.envs, 0
         self.rng, self._movers = np.random.default_rng((seed, TRAINING)), recipe.movers
+        self._scale = recipe.reward_scale
         self._pace = KINDS[-1].opens / (recipe.last_map_opens * recipe.steps)
         observations, actions = spaces(task)
         width = TASKS[task][0] + EXTRA_INPUTS * (recipe.movers > 0)
@@ -101,7 +105,8 @@ class _CurriculumEnv(BatchEnv):
         for index in np.flatnonzero(outcomes).tolist():
             self.levels[index] = promoted(self.levels[index], outcomes[index] == REACHED, self.steps * self._pace)
             self._restart(index)
-        return (self.inputs(arena) if outcomes.any() else inputs, arena.rewards.astype(np.float32), outcomes > 0, infos)
+        rewards = (self._scale * arena.rewards).astype(np.float32)
+        return self.inputs(arena) if outcomes.any() else inputs, rewards, outcomes > 0, infos
 
 
 class _Explorer(DQN):
@@ -131,10 +136,12 @@ def train_and_transfer(folder: Path, task: str, name: str, seed: int, quick: boo
     with run_folder.claimed(folder, {"task": task, "recipe": name, "seed": seed}):
         agent = _train(folder, task, recipe, seed)
 
-    stream, flights = (seed, EVALUATION), 3 if quick else 300
-    result = {"steps": recipe.steps, "flights": flights, "light": light_success(agent, task, 10 * flights, stream)}
-    if name == "published":  # it is far short of the paper's steps, so it is only a baseline for the tuning
-        return result
+    stream, flights = (seed, EVALUATION), 2 if quick else 600
+    result = {
+        "steps": recipe.steps,
+        "flights": flights,
+        "light": light_success(agent, task, LIGHT_FACTOR * flights, stream),
+    }
     config = make_config({"airsim.lockstep": True})
     with serving(config, load_world("empty")) as server:
         for key, moving in (("static", False), ("moving", True))[: 1 + (task == "velocity")]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from uav_core.config import Config
-from uav_training.experiments.dqn import RECIPES
+from uav_training.experiments.dqn import LIGHT_FACTOR, RECIPES
 from uav_training.experiments.hybrid import ALGOS, SCENARIOS, SWEEPS, label, runs_of, sweep_name
 from uav_training.experiments.jobs import Result
 
@@ -138,11 +138,11 @@ def sweeps(results: dict[str, Result], config: Config, seeds: range) -> str:
 def transfers(results: dict[str, Result]) -> str:
     rows: list[Sequence[object]] = [("Test", "Paper", *(f"Ours, {name} settings" for name in RECIPES))]
     for title, task, key, published in _TRANSFERS:
-        ours = [results[f"dqn-{task}-{name}"].get(key) for name in RECIPES]
-        rows.append((title, published or "", *("" if value is None else f"{value:.3f}" for value in ours)))
+        ours = [results[f"dqn-{task}-{name}"][key] for name in RECIPES]
+        rows.append((title, published or "", *(f"{value:.3f}" for value in ours)))
     flights = results["dqn-velocity-tuned"]["flights"]
     note = (
-        f"Success over {10 * flights} episodes in the light environment and {flights} transferred, one seed. "
+        f"Success over {LIGHT_FACTOR * flights} episodes in the light environment and {flights} transferred, one seed. "
         "Transferred means our simulator behind AirSim's protocol, not AirSim."
     )
     return _table("The second paper", note, rows)
