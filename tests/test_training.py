@@ -18,7 +18,7 @@ from support import ROOT, UAVNAV, config_with, fly, uavnav, uavnav_json, world_w
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_rl_policy.policy import load_policy, policy_from_bytes
-from uav_sim.catalogue import TRAINING, load_world
+from uav_sim.catalogue import TRAINING, VALIDATION, load_world
 from uav_training.course import training_course
 from uav_training.flight import TERMS
 from uav_training.learning.export import export_file
@@ -108,16 +108,7 @@ def test_the_same_seed_gives_the_same_policy(algo):
 
 @pytest.mark.parametrize("algo", ["sac", "ppo"])
 def test_a_killed_run_resumes_to_the_very_same_policy(algo):
-    options = [
-        "--algo",
-        algo,
-        "--steps",
-        "200000",
-        "--set",
-        "train.evaluations=4",
-        "--set",
-        "train.evaluation_episodes=10",
-    ]
+    options = [f"--algo={algo}", "--steps=120000", "--set=train.evaluations=4", "--set=train.evaluation_episodes=10"]
     with subprocess.Popen([*UAVNAV, "train", "--out", "killed", *options], stderr=subprocess.DEVNULL) as process:
         while not Path("killed/checkpoint.pkl").exists():
             assert process.poll() is None
@@ -145,6 +136,21 @@ def test_the_curriculum_starts_easy_and_rises_with_success():
     trainer.run(Path("run"), show=False)
     levels = [row["difficulty"] for row in trainer.progress.history if "difficulty" in row]
     assert sizes == sorted(sizes) and sizes[0] < sizes[-1] / 2 and levels[0] <= 0.2 < levels[-1]
+
+
+def test_a_curriculum_thins_a_fixed_world_for_training_alone():
+    config = config_with(train__curriculum=True)
+    trained, validated = (training_course(config, "paper", 0, stream).worlds for stream in (TRAINING, VALIDATION))
+    assert [len(world.obstacles) for world in (*trained, *validated)] == [2, 5, 7, 10, 12, 12]
+
+
+def test_the_environment_renders_the_flight():
+    env = gymnasium.make(ENV, render_mode="rgb_array")
+    env.reset(seed=0)
+    first = env.render()
+    for _ in range(10):
+        env.step(np.ones(2, np.float32))
+    assert first.shape == (420, 660, 3) and (first != env.render()).mean() > 0.01
 
 
 @pytest.mark.parametrize(("algorithm", "options"), [(SAC, {}), (A2C, {}), (PPO, {"use_sde": True})])

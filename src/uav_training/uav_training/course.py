@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from uav_core.config import Config
 from uav_core.kernel import Array
-from uav_sim.catalogue import EVALUATION, FAMILIES, load_world
+from uav_core.settings.cameras import FURTHEST_MOUNT
+from uav_sim.catalogue import EVALUATION, FAMILIES, TRAINING, load_world
 from uav_sim.missions import missions_for, random_missions
 from uav_sim.scene import Scene, build_scene
 from uav_sim.world import World
 from uav_training.flight import TASK
 
 _TASKS = 8192  # in a course to train on
-_CAMERA_REACH = 3.0  # m: the furthest that a camera may be mounted from the centre
+_THINNED = (0.2, 0.4, 0.6, 0.8)  # shares of a fixed world's obstacles that a curriculum begins with
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def make_course(config: Config, worlds: Sequence[World], missions: Sequence[Arra
     tasks["mission"] = np.concatenate(missions)
     tasks["world"] = np.repeat(np.arange(len(worlds)), [len(part) for part in missions])
     tasks["time_limit"] = config.mission.time_limit or np.array([w.time_limit for w in worlds])[tasks["world"]]
-    reach = max(config.perception.max_range, config.vehicle.radius + _CAMERA_REACH)
+    reach = max(config.perception.max_range, config.vehicle.radius + FURTHEST_MOUNT)
     return Course(worlds, build_scene(worlds, reach), tasks)
 
 
@@ -70,5 +71,8 @@ def training_course(
             count = -(-tasks // (len(names) * len(levels)))
             missions = world.missions if listed and len(world.missions) else random_missions(world, config, count, rng)
             graded.append((level, world, missions))
+        if config.train.curriculum and stream == TRAINING and not family:
+            shuffled = rng.permutation(world.obstacles)
+            graded += [(s, replace(world, obstacles=shuffled[: round(s * len(shuffled))]), missions) for s in _THINNED]
     graded.sort(key=lambda entry: entry[0])
     return make_course(config, [entry[1] for entry in graded], [entry[2] for entry in graded])

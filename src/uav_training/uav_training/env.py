@@ -13,7 +13,7 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from uav_core.config import Config, load_config
+from uav_core.config import FRAME_PERIOD, Config, load_config
 from uav_core.kernel import Array
 from uav_core.outcome import FLYING, OUTCOMES, REACHED, ended
 from uav_rl_policy.action import action_scale
@@ -39,7 +39,6 @@ def _prepare(
     settings: Mapping[str, object] | None = None,
     random_missions: bool = False,
     world_seed: int = 0,
-    render_mode: None = None,
 ) -> tuple[Config, Course]:
     """The keyword arguments of both environments; docs/training.md describes them."""
     values = {**({"profile": profile} if profile else {}), **(settings or {})}
@@ -51,7 +50,10 @@ def _prepare(
 class TargetSearchEnv(gymnasium.Env[Array, Array]):
     """One vehicle. With `airsim="HOST:PORT"` it flies on that server in place of the fast simulator."""
 
-    def __init__(self, airsim: str | None = None, **options: Any) -> None:
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": round(1 / FRAME_PERIOD)}  # type: ignore[misc]
+
+    def __init__(self, airsim: str | None = None, render_mode: str | None = None, **options: Any) -> None:
+        self.render_mode = render_mode
         self.config, course = _prepare(**options)
         self.observation_space, self.action_space = spaces(self.config)
         make_fleet: Any = Fleet
@@ -82,6 +84,13 @@ class TargetSearchEnv(gymnasium.Env[Array, Array]):
             info = {"outcome": OUTCOMES[outcome], "is_success": outcome == REACHED, "reward_terms": terms}
         return fleet.observations[0].copy(), float(fleet.rewards[0]), *ended(outcome), info
 
+    def render(self) -> Any:
+        """A frame of `uavnav animate`, with no trail."""
+        from uav_training.moments import moment_of
+        from uav_viz.animation import draw
+
+        return draw(moment_of(self.fleet), np.zeros((0, 2))) if self.render_mode else None
+
     def close(self) -> None:
         self.fleet.close()
 
@@ -91,7 +100,7 @@ class TargetSearchVectorEnv(VectorEnv[Array, Array, Array]):
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
 
-    def __init__(self, num_envs: int = 1, threads: int | None = None, **options: Any) -> None:
+    def __init__(self, num_envs: int = 1, threads: int | None = None, render_mode: None = None, **options: Any) -> None:
         self.config, course = _prepare(**options)
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = spaces(self.config)

@@ -30,7 +30,7 @@ def episode_moments(config: Config, course: Course, policy: Policy, make_fleet: 
     fleet.restart()
     while fleet.outcomes[0] == FLYING:
         fleet.step(np.ascontiguousarray(policy.act(fleet.observations), np.float32))
-        yield odometry(fleet.flights[0])[1:4], partial(_moment, fleet)
+        yield odometry(fleet.flights[0])[1:4], partial(moment_of, fleet)
 
 
 def _grid(cells: Array, corner: Array, size: float) -> Grid:
@@ -38,7 +38,8 @@ def _grid(cells: Array, corner: Array, size: float) -> Grid:
     return cells, (x, x + len(cells) * size, y, y + len(cells) * size)
 
 
-def _moment(fleet: Fleet) -> Moment:
+def moment_of(fleet: Fleet) -> Moment:
+    """Of the fleet's first vehicle."""
     config, flight, navigator = fleet.config, fleet.flights[0], fleet.navigator
     body, motion, obstacles = flight["body"], odometry(flight), fleet.course.scene.obstacles
     x, y, _, goal_x, goal_y, _ = flight["task"]["mission"].item()

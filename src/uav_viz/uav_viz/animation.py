@@ -53,11 +53,8 @@ def save_animation(moments: Moments, path: Path) -> int:
     for index, (pose, make) in enumerate(moments):
         trail.append(pose[:2])
         if index % stride == 0:
-            frames.append(
-                Image.fromarray(_draw(make(), np.array(trail))).quantize(
-                    96, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE
-                )
-            )
+            image = Image.fromarray(draw(make(), np.array(trail)))
+            frames.append(image.quantize(96, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE))
         if len(frames) > MAX_FRAMES:
             frames, stride = frames[::2], 2 * stride
     if not frames:
@@ -69,7 +66,8 @@ def save_animation(moments: Moments, path: Path) -> int:
     return len(frames)
 
 
-def _draw(moment: Moment, trail: Array) -> Array:
+def draw(moment: Moment, trail: Array) -> Array:
+    """One frame, as RGB."""
     return np.hstack((_draw_map(moment, trail), _draw_panel(moment)))
 
 

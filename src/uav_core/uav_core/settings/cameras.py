@@ -13,6 +13,7 @@ from uav_core.kernel import Array
 from uav_core.settings.field import setting
 
 CAMERA_NAMES = ("left", "front", "right")
+FURTHEST_MOUNT = 3.0  # m from the centre, by the ranges of x, y and z
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ class Train:
     algo: str = setting("ppo", "The algorithm", choices=("sac", "td3", "ppo", "dqn"))
     world: str = setting("paper", "A world's name or file; several may be given, with commas between")
     worlds: int = setting(24, "Worlds drawn from each family", 1, 1000)
-    curriculum: bool = setting(False, "Start on a family's easiest worlds, and add harder ones as they are won")
+    curriculum: bool = setting(False, "Start with few obstacles, and add harder worlds as those are won")
     observation: str = setting("sectors", "What the policy is shown", choices=("paper", "sectors", "pilot"))
     brake: bool = setting(False, "Train behind the brake; without it the policy must do the work")
     use_map: bool = setting(False, "Train on waypoints from the map, in place of the goal itself")
