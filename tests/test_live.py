@@ -112,12 +112,5 @@ def test_eval_and_train_run_on_a_server():
     with serving(LOCKSTEP, world_with([])) as served:
         live = ("--airsim", served.address, "--set", "airsim.lockstep=true")
         assert uavnav_json("eval", "--episodes", 2, *live)["success_rate"] == 1
-        brief = (
-            "--set",
-            "train.learning_starts=50",
-            "--set",
-            "train.evaluations=1",
-            "--set",
-            "train.evaluation_episodes=5",
-        )
+        brief = ("--set=train.evaluations=1", "--set=train.evaluation_episodes=5")
         assert uavnav_json("train", "--out", "run", "--steps", 120, *brief, *live)["steps"] == 120

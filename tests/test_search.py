@@ -61,6 +61,17 @@ def test_a_last_known_position_is_searched_first():
     assert hinted["success_rate"] == 1 and hinted["mean_time"] < 0.6 * plain["mean_time"]
 
 
+def test_the_ground_near_the_start_is_searched_first():
+    fleet, step = started(world_with([], start=(-40, -40), goal=(95, 95), half=100))
+    for _ in range(1200):
+        step()
+    x, y, _ = fleet.searcher.states[0]["grid"]
+    cells = fleet.searcher.cells[0]
+    rows, columns = np.indices(cells.shape)
+    distances = np.hypot(columns + x, rows + y)
+    assert (cells[distances < 40] == SEEN).mean() > 0.9 and not (cells[distances > 120] == SEEN).any()
+
+
 def test_with_nothing_to_find_it_sees_everything_ignores_a_stray_and_returns():
     fleet, step = started(world_with(BLOCK, goal=(20, 20), half=40))
     while fleet.outcomes[0] == FLYING:

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -50,7 +51,7 @@ def stops_then_resumes(rig, truth, fault, mend, node="", message="", farthest=7.
 def test_a_killed_node_stops_the_vehicle_until_it_is_back(victim, node, message):
     with flying(CONFIG, WORLD) as (rig, truth):
         kill = rig.stack.processes[victim].kill
-        restart = lambda: rig.stack.start_nodes([graph.program(victim)], rig.config)
+        restart = partial(rig.stack.start_nodes, [graph.program(victim)], rig.config)
         stops_then_resumes(rig, truth, kill, restart, node, message, 11.0 if victim == topics.MISSION else 7.0)
 
 

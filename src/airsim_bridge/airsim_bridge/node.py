@@ -20,13 +20,13 @@ from uav_core import topics
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD
 from uav_core.errors import UavnavError
 from uav_core.freshness import LOCKSTEP_PATIENCE, HeldCommand
+from uav_core.processes import START_PATIENCE
 from uav_core.ros.node import ERROR, OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of
 from uav_core.state import NANOSECONDS
 
 _LINK_ERRORS = (LinkError, ProtocolError, RemoteError)
 _STOPPING_TIME = 4.0  # s: the longest that shutting down waits for the vehicle to come to rest
-_NODES_START = 60.0  # s that lockstep waits for the other nodes, which may have to compile
 
 
 class BridgeNode(StackNode):
@@ -143,9 +143,9 @@ class BridgeNode(StackNode):
             lambda: all(
                 map(self.count_publishers, (topics.SCAN, topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND))
             ),
-            _NODES_START,
+            START_PATIENCE,
         )
-        self._wait(lambda: self.count_subscribers(topics.GOAL) > 0, _NODES_START)
+        self._wait(lambda: self.count_subscribers(topics.GOAL) > 0, START_PATIENCE)
         time.sleep(0.3)  # for the other nodes to find one another too
         client = self._pilot.client
         while not self._closing:

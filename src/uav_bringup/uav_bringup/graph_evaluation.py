@@ -17,6 +17,7 @@ from uav_core import outcome, topics
 from uav_core.config import FRAME_PERIOD, Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import inside
+from uav_core.processes import START_PATIENCE
 from uav_core.ros.messages import waypoint_message
 from uav_core.ros.node import RELIABLE
 from uav_core.state import NANOSECONDS
@@ -25,8 +26,6 @@ from uav_sim.airsim.simulation import Quirks, Simulation
 from uav_sim.airsim.vehicle import GROUND
 from uav_training.course import Course
 from uav_training.evaluation import EPISODE, TRACE, Evaluation
-
-_HANG = 120.0  # s without a step
 
 
 class _Examiner(Simulation):
@@ -119,10 +118,10 @@ async def _examine(stack: Stack, examiner: _Examiner) -> None:
     while examiner.index < len(examiner.episodes):
         if serving.done():
             serving.result()
-        if failure := stack.failure() or "the graph has stopped answering" * (
-            time.monotonic() - examiner.stepped_at > _HANG
-        ):
+        if failure := stack.failure():
             raise UavnavError(failure)
+        if time.monotonic() - examiner.stepped_at > START_PATIENCE:
+            raise UavnavError("the graph has stopped answering")
         for _ in range(4):
             examiner.monitor.spin(0.0)
         await asyncio.sleep(0.02)

@@ -16,9 +16,8 @@ from uav_core import documents, topics
 from uav_core.config import Config, load_config, read_parameter_file
 from uav_core.files import new_file
 from uav_core.network import dds_environment
+from uav_core.processes import START_PATIENCE
 from uav_core.settings.cameras import CAMERA_NAMES
-
-_COMPILING = 120  # s that the built-in simulator may take to start the first time
 
 
 class Argument(NamedTuple):
@@ -79,7 +78,7 @@ def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
     """`kind` is a key of ARGUMENTS, and `given` holds those arguments that are not left at their defaults."""
     values = {name: given.get(name, argument.default) for name, argument in ARGUMENTS[kind].items()}
     base = read_parameter_file(graph.CONFIG_FOLDER / "hardware.yaml") if kind == "hardware" else {}
-    base |= {"airsim.connect_timeout": _COMPILING} if kind == "sim" else {}
+    base |= {"airsim.connect_timeout": START_PATIENCE} if kind == "sim" else {}
     flags = {a.setting: values[name] for name, a in ARGUMENTS[kind].items() if a.setting and values[name]}
     mission, seed = (_whole(values, name) for name in ("mission", "seed"))
     config = load_config(values["params_file"], values=flags, base=base)

@@ -23,11 +23,9 @@ class Plan(NamedTuple):
     start: tuple[float, float] = (0.0, 0.0)  # the origin of odom, in the world file's frame
 
 
-def plan_flight(
-    config: Config, source: str | None, mission: int, seed: int, own_policy: bool, with_goal: bool = True
-) -> Plan:
+def plan_flight(config: Config, source: str | None, mission: int, seed: int, own_policy: bool) -> Plan:
     """A world, if there is one, gives the goal, bounds and time limit that the configuration leaves open."""
-    plan = _from_world(config, source, mission, seed, with_goal) if source else Plan(config)
+    plan = _from_world(config, source, mission, seed) if source else Plan(config)
     config = plan.config
     if not inside(config.mission.fence(), 0.0, 0.0):
         raise UavnavError("the bounds leave out the start; they are measured from it, so they must hold (0, 0)")
@@ -42,14 +40,14 @@ def plan_flight(
     return plan
 
 
-def _from_world(config: Config, source: str, index: int, seed: int, with_goal: bool) -> Plan:
+def _from_world(config: Config, source: str, index: int, seed: int) -> Plan:
     from uav_sim.catalogue import load_world
     from uav_sim.missions import mission_of
 
     world = load_world(source, seed)
     x, y, _, goal_x, goal_y, _ = mission_of(world, config, index, seed).item()
     values: dict[str, object] = {"mission.bounds": config.mission.bounds or shift_bounds(world.bounds, x, y)}
-    if with_goal and not config.search.enabled:
+    if not config.search.enabled:
         values["mission.goal"] = config.mission.goal or (goal_x - x, goal_y - y)
         values["mission.time_limit"] = config.mission.time_limit or world.time_limit
     return Plan(config.changed(values), world, (x, y))

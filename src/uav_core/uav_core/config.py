@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,11 @@ class Config:
     reward: Reward = field(default=Reward())
     train: Train = field(default=Train())
 
+    @property
+    def clear_radius(self) -> float:
+        """How far from the centre obstacles are kept (m)."""
+        return self.vehicle.radius + self.safety.margin
+
     def values(self) -> dict[str, Any]:
         """Every setting by its dotted name."""
         return {name: value for name, _, value in _walk(self)}
@@ -77,14 +82,13 @@ class Config:
 
     def record(self) -> Array:
         """The numbers that kernels read, as a structured array of one element."""
-        return as_record(self, [item.name for item in dataclasses.fields(self) if item.name not in _NOT_FOR_KERNELS])
+        return as_record(self, _NOT_FOR_KERNELS)
 
 
-def as_record(section: Any, names: Iterable[str] | None = None) -> Array:
+def as_record(section: Any, without: Collection[str] = ()) -> Array:
     """A section's numeric fields and properties as a structured array of one element, for compiled code."""
-    if names is None:
-        names = [name for name, member in vars(type(section)).items() if isinstance(member, property)]
-        names += [item.name for item in dataclasses.fields(section)]
+    names = [name for name, member in vars(type(section)).items() if isinstance(member, property)]
+    names += [item.name for item in dataclasses.fields(section) if item.name not in without]
     members = {}
     for name in names:
         value = getattr(section, name)

@@ -55,9 +55,7 @@ def take_in(config: Config, state: Record, scan: Array, motion: Motion, period: 
     # Out to the longest stop, whatever the speed now, since the next frame may have a camera missing.
     longest = stopping_distance(config, max(config.limits.max_speed, length(motion.vx, motion.vy)), period)
     remember_view(state["views"], scan, motion)
-    return remember_points(
-        config, state["points"], scan, motion, longest + config.vehicle.radius + config.safety.margin
-    )
+    return remember_points(config, state["points"], scan, motion, longest + config.clear_radius)
 
 
 @kernel
@@ -136,7 +134,7 @@ def _clear_run(
     config: Config, state: Record, points: Points, motion: Motion, fence: Bounds, course: float, needed: float
 ) -> tuple[float, int, float]:
     """How far the vehicle can go along `course` (in odom), what ends the run, and on which side if unseen."""
-    radius = config.vehicle.radius + config.safety.margin
+    radius = config.clear_radius
     cos, sin = math.cos(course), math.sin(course)
     run, reason, bearing = needed, CLEAR, np.array([course - motion.yaw])
     ends = (

@@ -27,12 +27,8 @@ class Grid(NamedTuple):
     stamp: Array  # the penalties round one occupied cell
 
 
-def lethal_radius(config: Config) -> float:
-    return config.vehicle.radius + config.safety.margin
-
-
 def make_stamp(config: Config) -> Array:
-    resolution, lethal = config.mission.map_resolution, lethal_radius(config)
+    resolution, lethal = config.mission.map_resolution, config.clear_radius
     half = math.ceil((lethal + _SOFT_ZONE) / resolution) - 1
     distance = np.hypot(*np.mgrid[-half : half + 1, -half : half + 1]) * resolution
     soft = _SOFT_PENALTY * np.clip(1 - (distance - lethal) / _SOFT_ZONE, 0, 1) ** 2

@@ -36,7 +36,7 @@ ROUTE = np.dtype(
 @kernel
 def spared_cells(config: Config) -> float:
     """A vehicle that is inside a lethal zone may cross this many lethal cells to leave it."""
-    return max((config.vehicle.radius + config.safety.margin) / config.mission.map_resolution, 1.5)
+    return max(config.clear_radius / config.mission.map_resolution, 1.5)
 
 
 @kernel

@@ -14,7 +14,7 @@ from uav_core.geometry import matrix_from_euler
 from uav_core.kernel import Array
 from uav_core.ros.readers import metres
 from uav_core.scan import BIN_WIDTH, BINS, COS, SIN, bins_of
-from uav_core.settings.cameras import Camera
+from uav_core.settings.cameras import FURTHEST_MOUNT, Camera
 from uav_core.state import State
 
 _CELL_ANGLE = 0.6 * BIN_WIDTH  # pixels are pooled to cells of about this size, each keeping its nearest
@@ -92,7 +92,8 @@ def _obstacle_points(config: Config, lens: Lens, cells: Array, axes: Array, orig
     heights *= cells
     heights += origin[2]
     # The depth of a point in range can pass the range by no more than the camera is from the centre.
-    kept = (np.abs(heights, out=heights) <= config.perception.half_height) & (cells < config.perception.max_range + 3)
+    kept = cells < config.perception.max_range + FURTHEST_MOUNT
+    kept &= np.abs(heights, out=heights) <= config.perception.half_height
     kept[1:] &= ~kept[:-1] | lens.always | (np.abs(cells[1:] - cells[:-1]) > _SAME_DEPTH * cells[1:])
     chosen = np.flatnonzero(kept)
     rows, columns = np.divmod(chosen, kept.shape[1])

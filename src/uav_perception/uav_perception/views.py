@@ -72,7 +72,7 @@ def known_free(config: Config, views: Record, motion: Motion, east: float, north
         forward, left = rotate(x - float(pose[1]), y - float(pose[2]), float(pose[3]), -float(pose[4]))
         if sees_free(scans[slot], config.cameras.apex, forward, left):
             return True
-    start_radius = max(config.safety.start_radius, config.vehicle.radius + config.safety.margin)
+    start_radius = max(config.safety.start_radius, config.clear_radius)
     return length(x - views["start"][0], y - views["start"][1]) <= start_radius
 
 

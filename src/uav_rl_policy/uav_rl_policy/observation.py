@@ -91,7 +91,7 @@ def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float
 @kernel
 def observe_surroundings(config: Config, sight: Record, scan: Array, motion: Motion, fence: Bounds, out: Array) -> None:
     """The inputs that `pilot` has after those of `sectors`."""
-    radius = config.vehicle.radius + config.safety.margin
+    radius = config.clear_radius
     x, y = remember_points(config, sight["points"], scan, motion, RUN_SCALE + radius)
     runs = free_runs(x, y, _HEADING_COS, _HEADING_SIN, radius + 0.05)
     margin = config.safety.margin

@@ -12,6 +12,7 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array, Record, kernel
 from uav_core.settings.search import Search
 from uav_sim.noise import uniform
+from uav_sim.sensors import in_band
 from uav_sim.shapes import centre, ray_distance
 
 # Its own random numbers, so that a flight does not depend on where the target is until it is seen.
@@ -43,8 +44,8 @@ def _in_sight(config: Config, obstacles: Array, t: float, body: Record, x: float
         return False
     for obstacle in obstacles:
         at = centre(obstacle, t)
-        tall = obstacle["height"] > config.vehicle.altitude - config.perception.half_height
-        if tall and ray_distance(obstacle, eye_x - at[0], eye_y - at[1], x - eye_x, y - eye_y) < 1:
+        share = ray_distance(obstacle, eye_x - at[0], eye_y - at[1], x - eye_x, y - eye_y)
+        if share < 1 and in_band(config, obstacle):
             return False
     return True
 

@@ -35,7 +35,7 @@ def blank_scan(config: Config) -> Array:
 
 
 @kernel
-def _in_band(config: Config, obstacle: Record) -> bool:
+def in_band(config: Config, obstacle: Record) -> bool:
     return obstacle["height"] > config.vehicle.altitude - config.perception.half_height
 
 
@@ -57,7 +57,7 @@ def cast_scan(
         depths[:width] = math.inf
         for entry in range(scene.starts[cell], scene.starts[cell + 1]):
             obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
-            if _in_band(config, obstacle):
+            if in_band(config, obstacle):
                 x, y = centre(obstacle, t)
                 _draw(obstacle, body["x"] + east - x, body["y"] + north - y, axis, focal, width, depths)
         for column in range(width):
@@ -117,7 +117,7 @@ def sense_sectors(
         radius = obstacle["radius"]
         sure = min(furthest + radius, 2 * radius / config.cameras.pixel_angle)
         behind = (abs(aside) * view[0] - (ahead - apex) * view[1] > radius) & (ahead < -radius)
-        if behind | (x * x + y * y > sure * sure) | (not _in_band(config, obstacle)):  # one branch, not three
+        if behind | (x * x + y * y > sure * sure) | (not in_band(config, obstacle)):  # one branch, not three
             continue
         east, north = nearest_point(obstacle, x, y)
         _offer(sectors, rotate(east, north, cos, -sin), apex, view, -1)

@@ -20,6 +20,11 @@ from uav_training.course import Course
 from uav_training.flight import FLIGHT, KEEP
 
 
+def needs_scans(config: Config, observation: str) -> bool:
+    """Otherwise the sectors alone are sensed, which is many times quicker."""
+    return config.sim.brake or config.mission.use_map or observation == "pilot"
+
+
 class Fleet:
     """`count` vehicles on one course. A vehicle whose flight has ended waits until it gets an order.
 
@@ -40,7 +45,7 @@ class Fleet:
         self._view = (math.cos(config.cameras.half_view), math.sin(config.cameras.half_view))
         self._brakes = np.zeros(count * config.sim.brake, BRAKE)
         self._sights = np.zeros(count * (observation == "pilot"), SIGHT)
-        self._scanning = config.sim.brake or config.mission.use_map or observation == "pilot"
+        self._scanning = needs_scans(config, observation)
         self.scans = np.zeros((count * self._scanning, BINS), np.float32)
         self._optics = (camera_table(config), np.zeros(int(camera_table(config)[:, 5].max())), blank_scan(config))
         self.navigator = Navigator(config, count, course.extent) if config.mission.use_map else None

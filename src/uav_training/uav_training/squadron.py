@@ -15,7 +15,7 @@ from uav_core.outcome import FLYING
 from uav_rl_policy.action import action_scale
 from uav_training.course import Course
 from uav_training.evaluation import usable_cores
-from uav_training.fleet import Fleet
+from uav_training.fleet import Fleet, needs_scans
 from uav_training.flight import DRAW
 
 # Vehicles that a thread needs before its work outweighs waking it: with sectors alone, and with scans.
@@ -45,8 +45,8 @@ class Squadron:
         make_fleet: Callable[..., Fleet] = Fleet,
     ) -> None:
         config, observation = training_config(config), config.train.observation
-        heavy = config.sim.brake or config.mission.use_map or observation == "pilot"
-        parts = max(min(threads or usable_cores(), count // (_HEAVY_SHARE if heavy else _LIGHT_SHARE)), 1)
+        share = _HEAVY_SHARE if needs_scans(config, observation) else _LIGHT_SHARE
+        parts = max(min(threads or usable_cores(), count // share), 1)
         edges = np.linspace(0, count, parts + 1).astype(int)
         self.count = count
         self.spans = [slice(first, end) for first, end in zip(edges, edges[1:])]

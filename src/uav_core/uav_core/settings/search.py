@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from uav_core.errors import UavnavError
 from uav_core.settings.field import setting
+from uav_core.settings.flight import MAX_COORDINATE
 
 MAX_CORNERS = 1000
 
@@ -14,9 +15,11 @@ MAX_CORNERS = 1000
 class Search:
     enabled: bool = setting(False, "Search an area for a target, in place of flying to a known goal")
     polygon: tuple[float, ...] = setting(
-        (), "The area as x1, y1, x2, y2, ... in odom (m); empty for the bounds", -1e5, 1e5
+        (), "The area as x1, y1, x2, y2, ... in odom (m); empty for the bounds", -MAX_COORDINATE, MAX_COORDINATE
     )
-    last_known: tuple[float, ...] = setting((), "Where to look first: x, y in odom, and a radius (m)", -1e5, 1e5)
+    last_known: tuple[float, ...] = setting(
+        (), "Where to look first: x, y in odom, and a radius (m)", -MAX_COORDINATE, MAX_COORDINATE
+    )
     pattern: str = setting("adaptive", "How the area is swept", choices=("adaptive", "lawnmower"))
     range: float = setting(15.0, "How far the detector sees (m)", 3, 50)
     confirmations: int = setting(3, "Detections in one place that make a target", 2, 100)

@@ -42,8 +42,10 @@ def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
     if train.algo == "ppo":
         options["policy_kwargs"]["log_std_init"] = train.initial_log_std
         options["policy_kwargs"]["optimizer_kwargs"]["eps"] = 1e-5  # SB3's own, which giving any option drops
-        options["batch_size"] = min(train.batch_size, train.rollout * env.num_envs)
-        options |= {"n_steps": train.rollout, "n_epochs": train.epochs}
+        # The one vehicle of a live AirSim gathers as much for an update as `train.envs` would.
+        rollout = max(min(train.rollout * train.envs, train.total_steps) // env.num_envs, 2)
+        options["batch_size"] = min(train.batch_size, rollout * env.num_envs)
+        options |= {"n_steps": rollout, "n_epochs": train.epochs}
     else:
         options |= {"buffer_size": train.buffer_size, "learning_starts": train.learning_starts, "tau": train.tau}
         options |= {"train_freq": train.update_every, "gradient_steps": train.gradient_steps}

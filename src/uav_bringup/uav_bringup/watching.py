@@ -1,0 +1,94 @@
+"""Following a flight to its end: telling the user how it goes, and deciding how it ended."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from typing import Any
+
+from airsim_bridge.autopilot import LANDED, TAKING_OFF
+from uav_bringup import graph
+from uav_bringup.monitor import Monitor
+from uav_bringup.stack import Stack
+from uav_core import topics
+from uav_core.config import Config
+from uav_core.errors import UavnavError
+from uav_core.processes import START_PATIENCE
+
+_SETTLING = 4.0  # s: the longest wait for the vehicle to come to rest after the outcome
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def watch(config: Config, stack: Stack, monitor: Monitor) -> dict[str, Any]:
+    began = sound = time.monotonic()
+    said: dict[str, str] = {}
+    while monitor.values(topics.MISSION).get("outcome", "flying") == "flying":
+        monitor.spin()
+        _narrate(monitor, said)
+        now, failure = time.monotonic(), stack.failure()
+        if failure and monitor.state is None:
+            raise UavnavError(failure)
+        if failure:
+            return _result(monitor, "aborted", failure)
+        if monitor.values(topics.BRIDGE).get("phase") == LANDED:
+            return _result(monitor, "aborted", "landed before reaching the target")
+        trouble = _trouble(monitor, now)
+        if not trouble or (len(monitor.statuses) < len(graph.FLIGHT_PATH) + 1 and now - began < START_PATIENCE):
+            sound = now
+        elif now - sound > config.safety.give_up:
+            return _result(monitor, "aborted", f"gave up after {config.safety.give_up:g} s: {trouble}")
+    deadline = time.monotonic() + _SETTLING
+    while monitor.state and math.hypot(*monitor.state.velocity[:2]) > 0.1 and time.monotonic() < deadline:
+        monitor.spin()
+    collided = monitor.values(topics.BRIDGE).get("collision")
+    if collided:
+        return _result(monitor, "collision", monitor.message(topics.BRIDGE))
+    return _result(monitor, monitor.values(topics.MISSION)["outcome"], monitor.message(topics.MISSION))
+
+
+def _trouble(monitor: Monitor, now: float) -> str:
+    """Why the vehicle is standing still for want of data, as far upstream as is known; empty if it is not."""
+    phase = monitor.values(topics.BRIDGE).get("phase")
+    if phase == "disconnected":
+        return monitor.message(topics.BRIDGE)
+    if now - monitor.state_heard > 1:
+        return "odometry is stale: the simulator is paused, or has stopped answering"
+    if phase == TAKING_OFF:
+        return ""
+    if monitor.values(topics.FUSION).get("stale") == "True":
+        cause, cameras = monitor.message(topics.FUSION).removeprefix("stopped: "), monitor.message(topics.PERCEPTION)
+        return f"{cause} ({cameras})" if cameras.startswith("camera") else cause
+    return monitor.message(topics.BRIDGE).partition("stopped: ")[2]
+
+
+def _narrate(monitor: Monitor, said: dict[str, str]) -> None:
+    under_way = float(monitor.values(topics.MISSION).get("time", 0)) > 0  # until then, everything is stale
+    stop = monitor.message(topics.FUSION)
+    news = {
+        topics.BRIDGE: monitor.values(topics.BRIDGE).get("phase", ""),
+        topics.MISSION: monitor.message(topics.MISSION),
+        topics.FUSION: stop if under_way and stop.startswith("stopped") else "",
+    }
+    for node, text in news.items():
+        if text and text != said.get(node):
+            say(f"{node}: {text}")
+        said[node] = text
+
+
+def _result(monitor: Monitor, outcome: str, message: str) -> dict[str, Any]:
+    figures = {key: float(value) for key, value in monitor.values(topics.MISSION).items() if key != "outcome"}
+    result: dict[str, Any] = {
+        "success": outcome == "reached",
+        "outcome": outcome,
+        "message": message,
+        "time": figures.get("time"),
+    }
+    if monitor.state:
+        result["position"] = monitor.state.position.round(2).tolist()
+    if "goal_x" in figures and (outcome == "reached" or "covered" not in figures):
+        result["goal"] = [figures["goal_x"], figures["goal_y"]]
+    return result | {"covered": figures.get("covered")}
