@@ -7,7 +7,7 @@ from airsim_bridge import ned
 from support import state_at
 from uav_core.geometry import euler_from_matrix, matrix_from_euler, wrap
 from uav_core.jit import compiled
-from uav_core.kernel import bearing_of
+from uav_core.kernel import bearing_of, direction
 from uav_core.scan import BEARINGS, BINS, bin_of, resample, sectors_of
 from uav_core.state import NANOSECONDS, History
 from uav_sim.scene import build_scene, clearances
@@ -126,3 +126,15 @@ def test_history_notices_a_reset_but_not_a_late_message():
     history.add(state_at(stamp=NANOSECONDS))
     history.add(state_at(x=30, stamp=int(1.1 * NANOSECONDS)))
     assert history.epoch == 2
+
+
+@compiled
+def compiled_direction(angle):
+    return direction(angle)
+
+
+def test_the_compiled_cosine_and_sine_are_the_librarys():
+    angles = np.append(np.random.default_rng(0).uniform(-50, 50, 2000), np.arange(-8, 9) * math.pi / 4)
+    assert np.array([compiled_direction(angle) for angle in angles]) == pytest.approx(
+        np.column_stack((np.cos(angles), np.sin(angles))), abs=3e-9
+    )

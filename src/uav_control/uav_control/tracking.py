@@ -6,18 +6,17 @@ wanted velocity makes the vehicle follow its nose. The loop has no state, so it 
 
 from __future__ import annotations
 
-import math
-
 from uav_core.config import Config
 from uav_core.geometry import clip, length
-from uav_core.kernel import Motion, kernel
+from uav_core.kernel import Motion, direction, kernel
 
 
 @kernel
 def velocity_setpoint(config: Config, motion: Motion, speed: float, yaw_rate: float) -> tuple[float, float]:
     """The east and north velocity (m/s) to send so that the vehicle flies at `speed` along its heading."""
     control = config.control
-    wanted_x, wanted_y = speed * math.cos(motion.yaw), speed * math.sin(motion.yaw)
+    cos, sin = direction(motion.yaw)
+    wanted_x, wanted_y = speed * cos, speed * sin
     ax = control.velocity_gain * (wanted_x - motion.vx) - yaw_rate * wanted_y
     ay = control.velocity_gain * (wanted_y - motion.vy) + yaw_rate * wanted_x
     # Acceleration is tilt, and past 18° of tilt the cameras lose the horizon.

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from uav_core.kernel import FAR, KERNELS, Function, bearing_of, smallest
+from uav_core.kernel import FAR, KERNELS, Function, bearing_of, direction, smallest
 
 # Not plain fastmath, which assumes away the NaN and infinity that scans are made of.
 _OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
@@ -81,16 +81,31 @@ def _compiled_bearing_of(x: Any, y: Any) -> Any:
     return of_arrays if isinstance(x, numba.types.Array) else of_numbers
 
 
+@overload(direction, jit_options=_OPTIONS | {"forceinline": True})
+def _compiled_direction(angle: Any) -> Any:
+    def series(angle: Any) -> Any:
+        """Taylor's, about the nearest quarter turn: within 2e-9, with no call and no branch."""
+        quarters = math.floor(angle * (2 / math.pi) + 0.5)
+        rest = angle - quarters * (math.pi / 2)
+        s = rest * rest
+        sin = rest * (1 + s * (-1 / 6 + s * (1 / 120 + s * (-1 / 5040 + s * (1 / 362880)))))
+        cos = 1 + s * (-1 / 2 + s * (1 / 24 + s * (-1 / 720 + s * (1 / 40320 + s * (-1 / 3628800)))))
+        odd, sign = quarters & 1, 1 - (quarters & 2)
+        return sign * (cos - odd * (cos + sin)), sign * (sin + odd * (cos - sin))
+
+    return series
+
+
 @overload(smallest, jit_options=_OPTIONS | {"fastmath": True})  # so that the minimum vectorises
 def _compiled_smallest(function: Any, x: Any, y: Any, cos: Any, sin: Any, size: Any) -> Any:
     def loop(function: Any, x: Any, y: Any, cos: Any, sin: Any, size: Any) -> Any:
         result = np.empty(len(cos))
-        for direction in range(len(cos)):
+        for way in range(len(cos)):
             least = FAR
             for index in range(len(x)):
-                value = function(x[index], y[index], cos[direction], sin[direction], size)
+                value = function(x[index], y[index], cos[way], sin[way], size)
                 least = value if value < least else least
-            result[direction] = least
+            result[way] = least
         return result
 
     return loop

@@ -48,12 +48,17 @@ def new_state(dtype: np.dtype[Any]) -> Record:
     return np.zeros(1, dtype)[0]
 
 
-# Two primitives for which the quick way differs between NumPy and compiled code; `uav_core.jit` has the other.
+# Primitives for which the quick way differs between NumPy and compiled code; `uav_core.jit` has the other.
 
 
 def bearing_of(x: Any, y: Any) -> Any:
     """atan2(y, x), of numbers or of arrays."""
     return np.arctan2(y, x) if isinstance(x, np.ndarray) else math.atan2(y, x)
+
+
+def direction(angle: float) -> tuple[float, float]:
+    """The cosine and the sine."""
+    return math.cos(angle), math.sin(angle)
 
 
 def smallest(function: Callable[..., Any], x: Array, y: Array, cos: Array, sin: Array, size: float) -> Array:

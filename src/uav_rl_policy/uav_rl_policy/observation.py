@@ -12,7 +12,7 @@ import numpy as np
 
 from uav_core.config import Config
 from uav_core.geometry import clip, distance_to_bounds, length, rotate, wrap
-from uav_core.kernel import Array, Bounds, Motion, Record, kernel
+from uav_core.kernel import Array, Bounds, Motion, Record, direction, kernel
 from uav_core.scan import SECTORS
 from uav_perception.points import POINTS, free_runs, remember_points
 from uav_perception.tracks import TRACKS, mover, moving, update_tracks
@@ -75,7 +75,7 @@ def observe_paper(config: Config, motion: Motion, goal: tuple[float, float], sec
 
 @kernel
 def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float], sectors: Array, out: Array) -> None:
-    cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
+    cos, sin = direction(motion.yaw)
     ahead, aside = rotate(waypoint[0] - motion.x, waypoint[1] - motion.y, cos, -sin)
     distance = max(length(ahead, aside), 1e-6)
     out[0], out[1], out[2] = min(distance / WAYPOINT_SCALE, 1.0), ahead / distance, aside / distance

@@ -8,7 +8,7 @@ import numpy as np
 
 from uav_core.config import Config
 from uav_core.geometry import length, rotate
-from uav_core.kernel import Array, Record, bearing_of, kernel
+from uav_core.kernel import Array, Record, bearing_of, direction, kernel
 from uav_core.scan import BEARINGS, BINS, SECTOR_EDGES, SECTORS, bin_of
 from uav_sim.scene import Scene, cell_of
 from uav_sim.shapes import centre, nearest_point, ray_distance
@@ -44,7 +44,7 @@ def cast_scan(
     config: Config, scene: Scene, world: int, t: float, body: Record, cameras: Array, depths: Array, scan: Array
 ) -> None:
     """Lower `scan`, which starts blank, to what a ray through each pixel column hits. `depths` is scratch."""
-    cos, sin = math.cos(body["yaw"]), math.sin(body["yaw"])
+    cos, sin = direction(body["yaw"])
     cell = cell_of(scene.grids[world], body["x"], body["y"])
     for camera in range(len(cameras)):
         mount_x = cameras[camera, 0]
@@ -102,7 +102,7 @@ def sense_sectors(
     sector or of the view. What is thinner than a pixel is left out, since the cameras may miss it.
     """
     reach, apex = config.perception.max_range, config.cameras.apex
-    cos, sin = math.cos(body["yaw"]), math.sin(body["yaw"])
+    cos, sin = direction(body["yaw"])
     for sector in range(SECTORS):
         sectors[sector, 0] = reach
     cell = cell_of(scene.grids[world], body["x"], body["y"])
