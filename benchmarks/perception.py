@@ -9,7 +9,8 @@ from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
 from uav_core.scan import BINS, bins_of
 from uav_core.state import State
-from uav_perception.depth import Lens, View, level_scan
+from uav_perception.depth import View, level_scan
+from uav_perception.lens import Lens
 from uav_sim.catalogue import load_world
 from uav_sim.render import render_depth
 

@@ -9,7 +9,8 @@ import numpy as np
 from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
 from uav_core.state import State
-from uav_perception.depth import Lens, View, level_scan
+from uav_perception.depth import View, level_scan
+from uav_perception.lens import Lens
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy, load_policy
 from uav_sim.render import render_depth

@@ -8,7 +8,8 @@ from uav_core.config import Config
 from uav_core.kernel import Motion, new_state
 from uav_core.scan import BEARINGS, BINS, SECTORS, bin_of, sectors_of
 from uav_core.settings.cameras import Camera
-from uav_perception.depth import Lens, View, level_scan
+from uav_perception.depth import View, level_scan
+from uav_perception.lens import Lens
 from uav_perception.tracks import TRACKS, moving, update_tracks
 from uav_sim.catalogue import load_world
 from uav_sim.dynamics import BODY
@@ -165,3 +166,13 @@ def test_a_walker_is_told_from_a_post_while_flying_past():
         update_tracks(tracks, scan, Motion(t, 3 * t, 0.0, 0.0, 3.0, 0.0, 0.0))
     (slot,) = np.flatnonzero(moving(tracks))
     assert (tracks["vx"][slot], tracks["vy"][slot]) == pytest.approx((0, -1), abs=0.2)
+
+
+def test_cameras_of_different_sizes_give_what_each_gives_alone():
+    config = config_with(cameras__left__width=320, cameras__left__height=200, cameras__right__width=40)
+    state = state_at(0, 3, roll=6, pitch=-9, yaw=20)
+    views = views_of(config, load_world("paper").obstacles, state)
+    alone = np.fmin.reduce([level_scan(config, [view], state) for view in views])
+    assert np.isfinite(alone).sum() > 100
+    assert level_scan(config, views, state) == pytest.approx(alone, rel=1e-4, nan_ok=True)
+    assert np.isnan(level_scan(config, [], state)).all()

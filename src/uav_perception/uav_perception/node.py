@@ -19,7 +19,8 @@ from uav_core.ros.messages import scan_message
 from uav_core.ros.node import BEST_EFFORT, OK, WARN, StackNode, run_node
 from uav_core.ros.readers import depth_of, stamp_of, state_of
 from uav_core.state import NANOSECONDS, History
-from uav_perception.depth import Lens, View, level_scan
+from uav_perception.depth import View, level_scan
+from uav_perception.lens import Lens
 
 _AFTER_STAMP = 12  # bytes into a serialised message that starts with a header
 _PATIENCE = 1.5  # of a camera's periods: how long a scan waits for its image before going without

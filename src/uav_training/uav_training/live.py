@@ -15,7 +15,8 @@ from uav_core.kernel import Array
 from uav_core.outcome import COLLISION, FLYING
 from uav_core.scan import BINS, nearest_in_sectors
 from uav_core.state import State
-from uav_perception.depth import Lens, View, level_scan
+from uav_perception.depth import View, level_scan
+from uav_perception.lens import Lens
 from uav_sim.scene import Scene, build_scene
 from uav_training.course import Course
 from uav_training.fleet import Fleet
