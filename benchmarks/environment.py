@@ -1,5 +1,7 @@
 """Steps a second of the environments, beside ir-sim in the same world."""
 
+import contextlib
+import sys
 import tempfile
 import time
 
@@ -94,7 +96,8 @@ def forest(trees):
 
 def main():
     full = {"train.observation": "pilot", "train.brake": True, "train.use_map": True}
-    peer = ir_sim()
+    with contextlib.redirect_stdout(sys.stderr):  # it talks about plotting back ends
+        peer = ir_sim()
     rows = {
         "ir-sim, `paper`": lambda: peer,
         "Single, `paper`": single,

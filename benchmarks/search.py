@@ -4,6 +4,8 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from table import head, row
 from uav_core.config import make_config
 from uav_rl_policy.policy import load_policy
@@ -12,32 +14,33 @@ from uav_training.course import evaluation_course
 from uav_training.evaluation import evaluate
 from uav_training.search import SearchFleet, allow_search_time
 
-RUNS = {
-    "Adaptive": ("adaptive", 0),
-    "Lawn-mower": ("lawnmower", 0),
-    "Adaptive, last known within 20 m": ("adaptive", 20),
-}
+
+def searched(world, pattern, hint_radius=0, shuffled=False):
+    config = make_config({"search.pattern": pattern})
+    course = allow_search_time(config, evaluation_course(config, world, 200, 0))
+    if shuffled:  # so that where a target is has nothing to do with where its search starts
+        missions = course.tasks["mission"]
+        for name in ("goal_x", "goal_y"):
+            missions[name] = np.roll(missions[name], 1)
+    fleet = partial(SearchFleet, hint_radius=hint_radius)
+    summary = evaluate(config, course, load_policy(config), make_fleet=fleet).summary()
+    return f"{summary['success_rate']:.3f}", f"{summary['collision_rate']:.3f}", f"{summary['mean_time']:.0f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", help="a folder of further world files")
+    parser.add_argument("--worlds", help="a folder of further world files; those with movers are left out")
     folder = parser.parse_args().worlds
     head("World", "Search", "Found", "Collisions", "Mean time (s)")
     for world in map(load_world, ["paper", *(sorted(Path(folder).glob("*.yaml")) if folder else ())]):
-        for name, (pattern, radius) in RUNS.items():
-            config = make_config({"search.pattern": pattern})
-            course = allow_search_time(config, evaluation_course(config, world, 200, 0))
-            summary = evaluate(
-                config, course, load_policy(config), make_fleet=partial(SearchFleet, hint_radius=radius)
-            ).summary()
-            row(
-                world.name,
-                name,
-                f"{summary['success_rate']:.3f}",
-                f"{summary['collision_rate']:.3f}",
-                f"{summary['mean_time']:.0f}",
-            )
+        if world.obstacles["patrol_rate"].any():
+            continue
+        row(world.name, "Adaptive", *searched(world, "adaptive"))
+        row(world.name, "Lawn-mower", *searched(world, "lawnmower"))
+        row(world.name, "Adaptive, last known within 20 m", *searched(world, "adaptive", hint_radius=20))
+        if world.roaming:
+            row(world.name, "Adaptive, targets shuffled", *searched(world, "adaptive", shuffled=True))
+            row(world.name, "Lawn-mower, targets shuffled", *searched(world, "lawnmower", shuffled=True))
 
 
 if __name__ == "__main__":
