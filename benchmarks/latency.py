@@ -19,6 +19,7 @@ from uav_bringup import graph
 from uav_bringup.monitor import monitoring
 from uav_bringup.stack import Stack
 from uav_core import topics
+from uav_core.config import FRAME_PERIOD
 from uav_core.geometry import matrix_from_euler
 from uav_core.ros import messages, readers
 from uav_core.ros.node import RELIABLE
@@ -61,13 +62,12 @@ def frames_of(config, world, stereo):
     return frames + frames[::-1]
 
 
-def measure(name, width, height, stereo, count, period):
-    """Milliseconds for each frame, and each node's MB after a tenth of the frames and at the end."""
+def measure(name, width, height, stereo, count):
+    """Milliseconds for each frame, and each node's MB at the end."""
     config = sized(width, height, **{"perception.despeckle": stereo, "mission.goal": (500, 0)})
     frames = frames_of(config.changed({"mission.goal": ()}), load_world(name), stereo)
     answers = {}
     times = []
-    memory = []
     with Stack(config) as stack, monitoring() as monitor:
         stack.start_nodes(map(graph.program, (*graph.FLIGHT_PATH, topics.MISSION)), config)
         node, cameras = monitor.node, config.cameras.fitted()
@@ -92,28 +92,18 @@ def measure(name, width, height, stereo, count, period):
             began = time.perf_counter()
             for publisher, image in zip(eyes, images):
                 publisher.publish(image)
-            while time.perf_counter() - began < (period if stamp in answers else 0.5):
-                monitor.spin(max(period - (time.perf_counter() - began), 0.001))
+            while time.perf_counter() - began < (FRAME_PERIOD if stamp in answers else 0.5):
+                monitor.spin(max(FRAME_PERIOD - (time.perf_counter() - began), 0.001))
             if index >= 0:
                 times.append(1e3 * (answers.pop(stamp, np.inf) - began))
-            if index in (count // 10, count - 1):
-                memory.append({n: psutil.Process(p.pid).memory_info().rss / 1e6 for n, p in stack.processes.items()})
-    return np.array(times), *memory
+        memory = {name: psutil.Process(p.pid).memory_info().rss / 1e6 for name, p in stack.processes.items()}
+    return np.array(times), memory
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=120)
-    parser.add_argument(
-        "--endurance", action="store_true", help="30 minutes' worth of frames, as fast as they are answered"
-    )
     args = parser.parse_args()
-    if args.endurance:
-        times, early, late = measure("movers", 128, 72, False, 18_000, 0.005)
-        first, last = np.median(times[:1800]), np.median(times[-1800:])
-        print(f"Median latency: {first:.1f} ms in the first 3 minutes, and {last:.1f} ms in the last.")
-        print("MB after 3 and 30 minutes: " + ", ".join(f"{name} {early[name]:.0f}, {late[name]:.0f}" for name in late))
-        return
     head(
         "Three images of",
         "World",
@@ -123,7 +113,7 @@ def main():
         "Mission node (MB)",
     )
     for name, width, height, stereo in CASES:
-        times, _, memory = measure(name, width, height, stereo, args.frames, 0.1)
+        times, memory = measure(name, width, height, stereo, args.frames)
         kind, mission = "16UC1, despeckled" if stereo else "32FC1", memory.pop(topics.MISSION)
         row(
             f"{width}x{height} {kind}",
