@@ -3,6 +3,8 @@
 import array
 import itertools
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -160,6 +162,27 @@ def test_odometry_carries_its_twist_in_the_body_frame():
     assert message.twist.twist.linear.x == pytest.approx(2) and readers.state_of(message).velocity == pytest.approx(
         (0, 2, 0)
     )
+
+
+def test_a_node_ends_even_if_dds_hangs_in_leaving():
+    script = """
+import os, signal, time
+from uav_core.ros.node import StackNode, run_node
+
+class Stuck(StackNode):
+    def __init__(self):
+        super().__init__("stuck", ())
+        os.kill(os.getpid(), signal.SIGINT)
+
+    def close(self):
+        print("closed", flush=True)
+
+    def destroy_node(self):
+        time.sleep(1000)
+
+run_node(Stuck)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).stdout == b"closed\n"
 
 
 def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless():

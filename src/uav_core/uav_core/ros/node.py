@@ -34,6 +34,7 @@ STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _HEARTBEAT = 0.5  # s
+_LEAVING = 3  # s
 
 
 class StackNode(Node):
@@ -163,10 +164,13 @@ def run_node(make: Callable[[], StackNode], make_executor: Callable[[], Any] = E
         return 2
     finally:
         ignore_interrupts()
+        if node is not None:
+            node.close()
+        # Fast DDS can hang for good in leaving, if a peer leaves at the same instant. The alarm ends the process.
+        signal.alarm(_LEAVING)
         if executor is not None:
             executor.shutdown(0)
         if node is not None:
-            node.close()
             node.destroy_node()
         rclpy.try_shutdown()
     return 0
