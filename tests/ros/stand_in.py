@@ -2,6 +2,7 @@
 
 import array
 import time
+from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import TwistStamped
@@ -49,9 +50,7 @@ class StandIn:
                 node.create_publisher(kind, topic(name), BEST_EFFORT)
                 for kind, topic in ((CameraInfo, topics.camera_info), (Image, topics.image))
             ]
-            node.create_timer(
-                1 / (13 + index), lambda name=name, publishers=publishers: self.publish_image(name, *publishers)
-            )
+            node.create_timer(1 / (13 + index), partial(self.publish_image, name, *publishers))
 
     def state(self):
         body, before, dt = self.body, (0, self.body["x"], self.body["y"]), time.monotonic() - self.t

@@ -122,7 +122,7 @@ def fly_against(served, *options):
     command = [*UAVNAV, "fly", "--airsim", served.address, "--goal", "900", "0", "--altitude", "2", "--json", *options]
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while not Truth(served).cruising():
-        assert process.poll() is None, process.stderr.read()
+        assert process.poll() is None, process.communicate()
         time.sleep(0.05)
     return process, process.children(recursive=True)
 

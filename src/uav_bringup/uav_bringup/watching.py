@@ -8,7 +8,6 @@ import time
 from typing import Any
 
 from airsim_bridge.autopilot import LANDED, TAKING_OFF
-from uav_bringup import graph
 from uav_bringup.monitor import Monitor
 from uav_bringup.stack import Stack
 from uav_core import topics
@@ -16,6 +15,8 @@ from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.processes import START_PATIENCE
 
+# Until these have all spoken, the graph is still starting. A user's own policy node may never speak.
+_SPEAKERS = {topics.BRIDGE, topics.PERCEPTION, topics.MISSION, topics.APF, topics.FUSION}
 _SETTLING = 4.0  # s: the longest wait for the vehicle to come to rest after the outcome
 
 
@@ -37,7 +38,7 @@ def watch(config: Config, stack: Stack, monitor: Monitor) -> dict[str, Any]:
         if monitor.values(topics.BRIDGE).get("phase") == LANDED:
             return _result(monitor, "aborted", "landed before reaching the target")
         trouble = _trouble(monitor, now)
-        if not trouble or (len(monitor.statuses) < len(graph.FLIGHT_PATH) + 1 and now - began < START_PATIENCE):
+        if not trouble or (not monitor.statuses.keys() >= _SPEAKERS and now - began < START_PATIENCE):
             sound = now
         elif now - sound > config.safety.give_up:
             return _result(monitor, "aborted", f"gave up after {config.safety.give_up:g} s: {trouble}")
