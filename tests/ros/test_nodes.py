@@ -191,10 +191,12 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
     with flying(config, world_with([box(16, 0, 2, 100)]), programs, clock_speed=2) as (rig, truth):
         commands = rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, 1)
         goals = rig.node.create_publisher(PoseStamped, topics.GOAL, 1)
-        rig.node.create_timer(0.03, lambda: commands.publish(messages.command_message(0, 50.0, 0.0)))
+        command = messages.command_message(0, 0.0, 0.0)
+        rig.node.create_timer(0.03, lambda: commands.publish(command))
         diagnostics = rig.listen(DiagnosticArray, topics.DIAGNOSTICS)
         rig.says(topics.MISSION, "waiting for a goal")
-        rig.says(topics.FUSION, "holding still")
+        rig.says(topics.FUSION, "holding still")  # so it has found the mission node
+        command.twist.linear.x = 50.0
         rig.linger(0.5)
         assert truth.resting()
         goals.publish(messages.waypoint_message(0, (40, 0)))

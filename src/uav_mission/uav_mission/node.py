@@ -38,6 +38,10 @@ class MissionNode(StackNode):
         self.subscribe(DiagnosticStatus, topics.STATUS, self._take_status, STATUSES)
         self.subscribe(PoseStamped, topics.GOAL, self._take_goal, RELIABLE)
         self._report()
+        # It wakes on the same scan as the nodes that a command waits for, and should let them go first.
+        # Only now, and so only this thread: starting up and DDS must not fall behind.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        os.nice(5)
 
     def _take_goal(self, message: PoseStamped) -> None:
         try:
@@ -96,9 +100,6 @@ class MissionNode(StackNode):
 
 
 def main() -> int:
-    # It wakes on the same scan as the nodes that a command waits for, and should let them go first.
-    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    os.nice(5)
     return run_node(MissionNode)
 
 
