@@ -1,6 +1,7 @@
 """The autopilot and the live environment, against our server."""
 
 import contextlib
+import gc
 import math
 
 import gymnasium
@@ -114,3 +115,19 @@ def test_eval_and_train_run_on_a_server():
         assert uavnav_json("eval", "--episodes", 2, *live)["success_rate"] == 1
         brief = ("--set=train.evaluations=1", "--set=train.evaluation_episodes=5")
         assert uavnav_json("train", "--out", "run", "--steps", 120, *brief, *live)["steps"] == 120
+
+
+def test_frames_and_moves_leave_nothing_for_the_garbage_collector():
+    with serving(LOCKSTEP, world_with([])) as served:
+        client = connect(at_address(LOCKSTEP, served.address))
+        client.arm()
+        gc.collect()
+        gc.disable()
+        try:
+            for _ in range(50):
+                client.capture()
+                client.move((0.0, 0.0, 1.0), 0.0, 0.05)
+            assert gc.collect() < 50
+        finally:
+            gc.enable()
+            client.close()

@@ -27,27 +27,28 @@ class Double(float):
 
 
 def pack(value: Any) -> bytes:
-    packer, parts = msgpack.Packer(use_single_float=True), list[bytes]()
-
-    def add(item: Any) -> None:
-        if isinstance(item, np.ndarray):
-            pixels = np.empty(item.size, _PIXELS)
-            pixels["tag"], pixels["value"] = _FLOAT32, item.ravel()
-            parts.extend((packer.pack_array_header(item.size), pixels.tobytes()))
-        elif isinstance(item, dict):
-            parts.append(packer.pack_map_header(len(item)))
-            for key, member in item.items():
-                parts.append(packer.pack(key))
-                add(member)
-        elif isinstance(item, (list, tuple)):
-            parts.append(packer.pack_array_header(len(item)))
-            for member in item:
-                add(member)
-        else:
-            parts.append(msgpack.packb(float(item)) if isinstance(item, Double) else packer.pack(item))
-
-    add(value)
+    parts: list[bytes] = []
+    _add(value, msgpack.Packer(use_single_float=True), parts)
     return b"".join(parts)
+
+
+def _add(item: Any, packer: Any, parts: list[bytes]) -> None:
+    """Not a closure: one that calls itself is a reference cycle, which would hold each image until a collection."""
+    if isinstance(item, np.ndarray):
+        pixels = np.empty(item.size, _PIXELS)
+        pixels["tag"], pixels["value"] = _FLOAT32, item.ravel()
+        parts.extend((packer.pack_array_header(item.size), pixels.tobytes()))
+    elif isinstance(item, dict):
+        parts.append(packer.pack_map_header(len(item)))
+        for key, member in item.items():
+            parts.append(packer.pack(key))
+            _add(member, packer, parts)
+    elif isinstance(item, (list, tuple)):
+        parts.append(packer.pack_array_header(len(item)))
+        for member in item:
+            _add(member, packer, parts)
+    else:
+        parts.append(msgpack.packb(float(item)) if isinstance(item, Double) else packer.pack(item))
 
 
 class Splitter:

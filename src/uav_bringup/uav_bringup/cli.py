@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
             signal.signal(number, signal.default_int_handler)
-    gc.set_threshold(100_000)  # collecting while the libraries load takes a fifth of a short command
+    gc.set_threshold(20_000)  # collecting while the libraries load takes a fifth of a short command
     args = make_parser().parse_args(argv)
     try:
         module, function = args.handler.split(".")
