@@ -43,11 +43,11 @@ class _Examiner(Simulation):
     def finish_move(self) -> None:
         super().finish_move()
         self.stepped_at = time.monotonic()
-        if self.index < 0 and self.monitor.values(topics.FUSION).get("speed"):  # the graph is answering
-            self._next()
-        elif (
-            0 <= self.index < len(self.episodes) and self.t > (self.episodes["steps"][self.index] + 0.99) * FRAME_PERIOD
-        ):
+        if self.index < 0:
+            # Fusion is answering, and the first goal will not be lost for want of a listener.
+            if self.monitor.values(topics.FUSION).get("speed") and self._goals.get_subscription_count():
+                self._next()
+        elif self.index < len(self.episodes) and self.t > (self.episodes["steps"][self.index] + 0.99) * FRAME_PERIOD:
             self.episodes["steps"][self.index] += 1
             self._trace()
             self.episodes["outcome"][self.index] = self._judge()
@@ -56,17 +56,8 @@ class _Examiner(Simulation):
 
     def _trace(self) -> None:
         body = self.vehicle.body
-        self.rows.append(
-            (
-                self.index,
-                self.t,
-                body["x"],
-                body["y"],
-                body["yaw"],
-                math.hypot(body["vx"], body["vy"]),
-                body["yaw_rate"],
-            )
-        )
+        speed = math.hypot(body["vx"], body["vy"])
+        self.rows.append((self.index, self.t, body["x"], body["y"], body["yaw"], speed, body["yaw_rate"]))
 
     def _judge(self) -> int:
         task, (x, y, _) = self.course.tasks[self.index], self.vehicle.position
