@@ -40,6 +40,10 @@ class Rig:
     def says(self, node, text):
         self.until(lambda: text in self.monitor.message(node))
 
+    def meet(self, *nodes):
+        """Wait for the graph's account of which node owns what, which comes apart from the topics themselves."""
+        self.until(lambda: set(nodes) <= set(self.node.get_node_names()))
+
     def call(self, service, kind=Trigger, request=None):
         client = self.node.create_client(kind, service)
         self.until(client.service_is_ready)

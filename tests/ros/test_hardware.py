@@ -27,6 +27,7 @@ def test_a_mavros_vehicle_with_stereo_cameras_reaches_its_goal(cameras):
         vehicle = StandIn(rig.node, config.changed(optics), OBSTACLES)
         # PX4 needs setpoints before it enters Offboard.
         rig.until(lambda: len(vehicle.setpoints) > 30 and topics.MISSION in rig.monitor.statuses)
+        rig.meet(topics.HARDWARE)
         assert not rig.node.get_client_names_and_types_by_node(topics.HARDWARE, "/")  # it cannot arm, or change mode
         vehicle.offboard = True
         rig.until(lambda: vehicle.body["x"] > 1.5)

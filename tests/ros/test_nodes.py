@@ -215,9 +215,10 @@ def test_the_rviz_configuration_fits_what_the_nodes_publish():
     ):
         images, infos = rig.listen(Image, topics.image("left")), rig.listen(CameraInfo, topics.camera_info("left"))
         rig.until(lambda: truth.speed() > 1 and topics.VISUALIZER in rig.monitor.statuses)
+        rig.meet(topics.VISUALIZER, topics.MISSION)
         for display in (display for display in manager["Displays"] if "Topic" in display):
             topic = display["Topic"]
-            rig.until(lambda topic=topic: rig.node.count_publishers(topic["Value"]), 20)
+            rig.until(lambda topic=topic: rig.node.get_publishers_info_by_topic("/" + topic["Value"]), 20)
             (publisher,) = rig.node.get_publishers_info_by_topic("/" + topic["Value"])
             assert publisher.topic_type == RVIZ_TYPES[display["Class"].split("/")[1]]
             assert publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
@@ -225,7 +226,9 @@ def test_the_rviz_configuration_fits_what_the_nodes_publish():
                 topic["Durability Policy"] == "Volatile"
                 or publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
             )
-        rig.until(lambda: rig.node.count_subscribers(topics.GOAL))
+        rig.until(
+            lambda: "/" + topics.GOAL in dict(rig.node.get_subscriber_names_and_types_by_node(topics.MISSION, "/"))
+        )
         (listener,) = rig.node.get_subscriptions_info_by_topic("/" + manager["Tools"][1]["Topic"]["Value"])
         assert (listener.node_name, listener.topic_type) == (topics.MISSION, RVIZ_TYPES["Pose"])
         assert manager["Global Options"]["Fixed Frame"] == topics.ODOM_FRAME
