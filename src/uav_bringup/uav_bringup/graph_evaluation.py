@@ -27,6 +27,8 @@ from uav_sim.airsim.vehicle import GROUND
 from uav_training.course import Course
 from uav_training.evaluation import EPISODE, TRACE, Evaluation
 
+_REHEARSAL = 10.0  # s: the longest wait for the vehicle to move before the first flight, since a pilot may never move
+
 
 class _Examiner(Simulation):
     """Judges each flight by the truth, and starts the next. Here odom is the world's own frame."""
@@ -38,14 +40,14 @@ class _Examiner(Simulation):
         self.episodes = np.array([(outcome.FLYING, 0, math.nan)] * len(course.tasks), EPISODE)
         self.rows: list[tuple[float, ...]] = []
         self.index, self.stepped_at = -1, time.monotonic()
+        self._rehearsal_ends = 0.0
         self._goals = monitor.node.create_publisher(PoseStamped, topics.GOAL, RELIABLE)
 
     def finish_move(self) -> None:
         super().finish_move()
         self.stepped_at = time.monotonic()
         if self.index < 0:
-            # Fusion is answering, and the first goal will not be lost for want of a listener.
-            if self.monitor.values(topics.FUSION).get("speed") and self._goals.get_subscription_count():
+            if self._rehearsed():
                 self._next()
         elif self.index < len(self.episodes) and self.t > (self.episodes["steps"][self.index] + 0.99) * FRAME_PERIOD:
             self.episodes["steps"][self.index] += 1
@@ -53,6 +55,14 @@ class _Examiner(Simulation):
             self.episodes["outcome"][self.index] = self._judge()
             if self.episodes["outcome"][self.index] != outcome.FLYING:
                 self._next()
+
+    def _rehearsed(self) -> bool:
+        """Send the first goal until the vehicle moves: DDS can take seconds to link the last pair of nodes."""
+        if not self.monitor.values(topics.FUSION).get("speed"):
+            return False
+        self._rehearsal_ends = self._rehearsal_ends or time.monotonic() + _REHEARSAL
+        self._goals.publish(waypoint_message(0, self.course.tasks["mission"][["goal_x", "goal_y"]][0].item()))
+        return math.hypot(*self.vehicle.velocity[:2]) > 0.1 or time.monotonic() > self._rehearsal_ends
 
     def _trace(self) -> None:
         body = self.vehicle.body
