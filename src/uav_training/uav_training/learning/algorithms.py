@@ -12,10 +12,8 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from uav_core.errors import UavnavError
 from uav_core.settings.training import Train
-from uav_training.learning.quick import QuickSAC, QuickTD3
 
 ALGORITHMS: dict[str, Any] = {"sac": SAC, "td3": TD3, "ppo": PPO, "dqn": DQN}
-_ON_CPU: dict[str, Any] = {"sac": QuickSAC, "td3": QuickTD3}
 _SMALL_NETWORK = 100  # units in a layer: below this, a second thread costs more than it does
 
 
@@ -55,5 +53,5 @@ def make_model(train: Train, env: VecEnv, seed: int, device: str) -> Any:
         options["action_noise"] = NormalActionNoise(np.zeros(2), np.full(2, train.action_noise))
     if train.algo == "dqn":
         options |= {"target_update_interval": env.num_envs, "exploration_fraction": 0.3}
-    algorithm = (ALGORITHMS | _ON_CPU if device == "cpu" else ALGORITHMS)[train.algo]
+    algorithm = ALGORITHMS[train.algo]
     return algorithm("MlpPolicy", env, train.learning_rate, gamma=train.gamma, seed=seed, device=device, **options)
