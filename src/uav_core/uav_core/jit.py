@@ -5,7 +5,10 @@ from __future__ import annotations
 import hashlib
 import inspect
 import math
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,6 +22,8 @@ from uav_core.kernel import FAR, KERNELS, Function, bearing_of, direction, small
 _OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
 # Bytes of bytecode. Inlining kernels this short lets the compiler drop the reference counting of their arrays.
 _SHORT = 900
+_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "numba"}
 _registered: set[Callable[..., Any]] = set()
 
 
@@ -27,32 +32,40 @@ def compiled(function: Function) -> Function:
 
     Apply it below the definitions of those kernels.
     """
-    parts = {"jit": Path(__file__).read_bytes()}
-    _collect(function, parts)
-    # Numba renews its cache only when the entry point's own file changes. Naming the cache after
-    # everything reachable keeps an edit to a kernel or constant elsewhere from running stale code.
-    function.__qualname__ += "_" + hashlib.sha256(b"".join(parts.values())).hexdigest()[:12]
+    modules: set[str] = {__name__}
+    _register(function, modules, set())
+    # Numba renews its cache only when the entry point's own file changes. Naming the cache after every source
+    # file within reach keeps an edit to a kernel, a constant or a class elsewhere from running stale code.
+    sources = sorted(set().union(*map(_sources, modules)))
+    function.__qualname__ += "_" + hashlib.sha256(b"".join(map(_digest, sources))).hexdigest()[:12]
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
-def _collect(function: Any, parts: dict[str, bytes]) -> None:
-    """Register the kernels that `function` reaches, and gather their code and constants in `parts`."""
-    code = function.__code__
-    key = f"{function.__module__}.{function.__name__}"
-    if key in parts:
-        return
-    parts[key] = code.co_code + repr((code.co_consts, code.co_names)).encode()
-    for name in code.co_names:
+def _register(function: Any, modules: set[str], seen: set[Any]) -> None:
+    """Make the kernels that `function` reaches known to Numba, and gather the names of their modules."""
+    seen.add(function)
+    modules.add(function.__module__)
+    for name in function.__code__.co_names:
         value = function.__globals__.get(name)
-        if inspect.isfunction(value) and value in KERNELS:
+        if inspect.isfunction(value) and value in KERNELS and value not in seen:
             if value not in _registered:
                 _registered.add(value)
                 register_jitable(**_OPTIONS, forceinline=len(value.__code__.co_code) < _SHORT)(value)
-            _collect(value, parts)
-        elif isinstance(value, np.ndarray):
-            parts[f"{key}.{name}"] = value.tobytes()
-        elif isinstance(value, (int, float, tuple)):
-            parts[f"{key}.{name}"] = repr(value).encode()
+            _register(value, modules, seen)
+
+
+@cache
+def _sources(module: str) -> frozenset[Path]:
+    """A module's file, and those of the modules that it imports from, as far as they are not libraries'."""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if file is None or module.partition(".")[0] in _LIBRARIES:
+        return frozenset()
+    return frozenset({Path(file)}).union(*map(_sources, _IMPORT.findall(Path(file).read_text("utf-8"))))
+
+
+@cache
+def _digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
 
 
 @register_jitable(**_OPTIONS)
