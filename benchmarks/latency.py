@@ -25,9 +25,9 @@ from uav_core.ros import messages, readers
 from uav_core.ros.node import RELIABLE
 from uav_core.state import State
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.catalogue import load_world
 from uav_sim.render import render_depth
-from uav_training.course import evaluation_course
 from uav_training.evaluation import evaluate
 
 CASES = (
@@ -41,7 +41,7 @@ CASES = (
 
 def frames_of(config, world, stereo):
     """One flight there and back again, for ever, as states and their image messages."""
-    trace = evaluate(config, evaluation_course(config, world, 1, 0), load_policy(config), trace=True).trace[:120]
+    trace = evaluate(config, evaluation_tasks(config, world, 1, 0), load_policy(config), trace=True).trace[:120]
     frames = []
     for _, t, x, y, yaw, speed, _ in trace.tolist():
         state = State(

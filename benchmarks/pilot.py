@@ -13,11 +13,11 @@ from uav_core.outcome import COLLISION, REACHED
 from uav_mission.grid import LETHAL
 from uav_mission.planner import explore, make_workspace, taut_route
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.tasks import evaluation_tasks, make_task_set, repeatable
 from uav_sim.catalogue import load_world
 from uav_sim.missions import missions_for
 from uav_sim.scene import build_scene, clearances
 from uav_sim.shapes import grazes
-from uav_training.course import evaluation_course, make_course, repeatable
 from uav_training.evaluation import evaluate
 
 WORSE = {"sim.depth_noise": 0.02, "sim.frame_loss": 0.05, "sim.latency": 0.15, "sim.odometry_drift": 0.005}
@@ -65,7 +65,7 @@ def courses(folder):
 
 def fly(worlds, missions, settings):
     config = make_config(settings)
-    return evaluate(config, repeatable(make_course(config, worlds, missions), 0), load_policy(config), trace=True)
+    return evaluate(config, repeatable(make_task_set(config, worlds, missions), 0), load_policy(config), trace=True)
 
 
 def static_hits(flown):
@@ -73,7 +73,7 @@ def static_hits(flown):
     count = 0
     for episode in np.flatnonzero(flown.episodes["outcome"] == COLLISION):
         before, last = flown.trace[flown.trace["episode"] == episode][["t", "x", "y"]][-2:].tolist()
-        obstacles = flown.course.worlds[flown.course.tasks["world"][episode]].obstacles
+        obstacles = flown.task_set.worlds[flown.task_set.tasks["world"][episode]].obstacles
         count += any(grazes(item, before, last, 5.0, 0.5) for item in obstacles[obstacles["patrol_rate"] == 0])
     return count
 
@@ -104,7 +104,7 @@ def worlds_table(suite):
         row(name, summary["episodes"], *figures, *successes, sum(map(static_hits, worse)))
     for radius in (0.5, 2.0):
         config, world = make_config({"vehicle.radius": radius}), load_world("paper")
-        summary = evaluate(config, evaluation_course(config, world, 10_000, 0), load_policy(config)).summary()
+        summary = evaluate(config, evaluation_tasks(config, world, 10_000, 0), load_policy(config)).summary()
         figures = [f"{summary[key]:.4f}" for key in ("success_rate", "collision_rate")]
         row(f"`paper`, radius {radius} m", 10_000, *figures, *[""] * 4)
 
@@ -114,7 +114,7 @@ def ablation_table(suite):
     for name, settings in ABLATIONS.items():
         flights = [fly(worlds, missions, settings) for _, worlds, missions in suite]
         episodes = np.concatenate([flown.episodes for flown in flights])
-        shortest = np.concatenate([flown.course.tasks["mission"]["shortest"] for flown in flights])
+        shortest = np.concatenate([flown.task_set.tasks["mission"]["shortest"] for flown in flights])
         reached, total = episodes["outcome"] == REACHED, len(episodes)
         ratios = (episodes["steps"] * 0.35 / shortest)[reached]
         shares = [interval(np.sum(episodes["outcome"] == outcome), total) for outcome in (REACHED, COLLISION)]

@@ -9,8 +9,8 @@ from uav_core.config import Config, load_config
 from uav_core.outcome import COLLISION, OUT_OF_BOUNDS
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy
+from uav_sim.batch.tasks import repeatable, training_tasks
 from uav_sim.catalogue import EVALUATION
-from uav_training.course import repeatable, training_course
 from uav_training.evaluation import evaluate
 
 STATIC_WORLDS = "paper,random,forest,city,traps"
@@ -36,8 +36,8 @@ class AtRandom:
 def crashes(config: Config, act, flights: int, worlds: str = STATIC_WORLDS):
     """Collisions, exits from the bounds, and flights flown."""
     config = config.changed({"mission.use_map": False, "mission.time_limit": 30, "policy.approach_speed": 10})
-    course = repeatable(training_course(config, worlds, 0, EVALUATION, flights), 0)
-    outcomes = evaluate(config, course, Policy("sectors", action_scale(config), act), threads=1).episodes["outcome"]
+    task_set = repeatable(training_tasks(config, worlds, 0, EVALUATION, flights), 0)
+    outcomes = evaluate(config, task_set, Policy("sectors", action_scale(config), act), threads=1).episodes["outcome"]
     return int((outcomes == COLLISION).sum()), int((outcomes == OUT_OF_BOUNDS).sum()), len(outcomes)
 
 

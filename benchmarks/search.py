@@ -9,21 +9,21 @@ import numpy as np
 from table import head, row
 from uav_core.config import make_config
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.search import SearchSim, allow_search_time
+from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.catalogue import load_world
-from uav_training.course import evaluation_course
 from uav_training.evaluation import evaluate
-from uav_training.search import SearchFleet, allow_search_time
 
 
 def searched(world, pattern, hint_radius=0, shuffled=False):
     config = make_config({"search.pattern": pattern})
-    course = allow_search_time(config, evaluation_course(config, world, 200, 0))
+    task_set = allow_search_time(config, evaluation_tasks(config, world, 200, 0))
     if shuffled:  # so that where a target is has nothing to do with where its search starts
-        missions = course.tasks["mission"]
+        missions = task_set.tasks["mission"]
         for name in ("goal_x", "goal_y"):
             missions[name] = np.roll(missions[name], 1)
-    fleet = partial(SearchFleet, hint_radius=hint_radius)
-    summary = evaluate(config, course, load_policy(config), make_fleet=fleet).summary()
+    batch = partial(SearchSim, hint_radius=hint_radius)
+    summary = evaluate(config, task_set, load_policy(config), make_batch=batch).summary()
     return f"{summary['success_rate']:.3f}", f"{summary['collision_rate']:.3f}", f"{summary['mean_time']:.0f}"
 
 

@@ -18,10 +18,10 @@ from table import head, row
 from uav_core.config import Config
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy, load_policy
+from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.catalogue import load_world
-from uav_training.course import evaluation_course
 from uav_training.evaluation import evaluate
-from uav_training.squadron import training_config
+from uav_training.threaded import training_config
 
 CONFIG, WANTED = training_config(Config()), 0.95
 PAPER = {
@@ -36,7 +36,7 @@ PAPER = {
 
 
 def success(policy, episodes):
-    return evaluate(CONFIG, evaluation_course(CONFIG, load_world("paper"), episodes, 0), policy).summary()[
+    return evaluate(CONFIG, evaluation_tasks(CONFIG, load_world("paper"), episodes, 0), policy).summary()[
         "success_rate"
     ]
 

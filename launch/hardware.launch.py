@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from uav_bringup.description import describe
+from uav_bringup.launch_description import describe
 
 
 def generate_launch_description() -> LaunchDescription:

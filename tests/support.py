@@ -13,9 +13,9 @@ from uav_perception.depth import View, level_scan
 from uav_perception.lens import Lens
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy, load_policy
+from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.render import render_depth
 from uav_sim.world import make_world
-from uav_training.course import evaluation_course
 from uav_training.evaluation import evaluate
 
 ROOT = Path(__file__).parent.parent
@@ -46,7 +46,7 @@ def world_with(obstacles, start=(0, 0), yaw=0.0, goal=(40, 0), half=60, time_lim
 def fly(world, config, act=None, episodes=None, **options):
     """Evaluate the configured policy, or else a function of the `sectors` observation."""
     policy = Policy("sectors", action_scale(config), act) if act else load_policy(config)
-    return evaluate(config, evaluation_course(config, world, episodes, 0), policy, trace=True, threads=1, **options)
+    return evaluate(config, evaluation_tasks(config, world, episodes, 0), policy, trace=True, threads=1, **options)
 
 
 def state_at(x=0.0, y=0.0, z=5.0, roll=0.0, pitch=0.0, yaw=0.0, stamp=0):

@@ -7,7 +7,7 @@ import pytest
 from distributed import LocalCluster
 
 from support import uavnav_json
-from uav_training.experiments.jobs import Job, run_jobs
+from uav_training.papers.jobs import Job, run_jobs
 
 
 def square(folder, value, die=False):

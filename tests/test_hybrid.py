@@ -16,12 +16,12 @@ from uav_fusion.brake import BRAKE, brake, take_in
 from uav_rl_policy.observation import INPUTS, observe_paper
 from uav_rl_policy.pilot import Pilot
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.flight import fence_of, odometry
+from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.catalogue import load_world
 from uav_sim.shapes import cylinder
-from uav_training.course import evaluation_course
 from uav_training.env import TargetSearchEnv
-from uav_training.fleet import Fleet
-from uav_training.flight import fence_of, odometry
 
 PAPER = config_with(profile="paper")
 
@@ -77,15 +77,15 @@ def test_the_papers_reward_is_equation_9():
 def test_the_nodes_functions_give_the_commands_that_the_simulator_flies():
     """The simulator runs the kernels compiled, and the nodes run them as they are."""
     config, policy = Config(), load_policy(Config())
-    course = evaluation_course(config, load_world("crowd"), 1, 0)
-    fleet = Fleet(config, course, 1, policy.observation, policy.scale)
-    fleet.orders[0] = 0
-    fleet.restart()
-    flight, state, differences = fleet.flights[0], new_state(BRAKE), []
-    fence = fence_of(course.scene.grids[0], flight)
+    task_set = evaluation_tasks(config, load_world("crowd"), 1, 0)
+    batch = BatchSim(config, task_set, 1, policy.observation, policy.scale)
+    batch.reset_tasks[0] = 0
+    batch.restart()
+    flight, state, differences = batch.flights[0], new_state(BRAKE), []
+    fence = fence_of(task_set.scene.grids[0], flight)
     pilot = Pilot(config.changed({"mission.bounds": fence}), policy)
-    while fleet.outcomes[0] == FLYING:
-        scan, motion = fleet.scans[0].copy(), odometry(flight)
+    while batch.outcomes[0] == FLYING:
+        scan, motion = batch.scans[0].copy(), odometry(flight)
         steered = pilot.command(scan, motion, tuple(flight["waypoint"]))
         wanted = limit(
             config,
@@ -96,7 +96,7 @@ def test_the_nodes_functions_give_the_commands_that_the_simulator_flies():
         expected = brake(
             config, state, take_in(config, state, scan, motion, 0.1), motion, fence, 0.1, wanted, steered[1]
         )[:2]
-        fleet.step(policy.act(fleet.observations))
+        batch.step(policy.act(batch.observations))
         differences.append(np.abs(flight["commands"][2] - expected).max())
     # The compiled arctangent can put a point that lies on a bin's edge into the next bin.
     assert len(differences) > 100 and np.quantile(differences, 0.95) < 1e-4

@@ -7,7 +7,7 @@ import yaml
 
 from packages import LAYERS, PACKAGES, ROOT, dependencies_of, imports_of
 from uav_bringup.graph import CONFIG_FOLDER
-from uav_bringup.launching import ARGUMENTS, plan_launch
+from uav_bringup.launch_plan import ARGUMENTS, plan_launch
 from uav_core.config import load_config
 
 

@@ -8,15 +8,15 @@ import pytest
 
 from reckless import AtRandom, crashes, full_speed
 from support import config_with, fly, world_with
-from uav_core import freshness
+from uav_core import timeouts
 from uav_core.config import Config
-from uav_core.freshness import HeldCommand
 from uav_core.kernel import NO_BOUNDS, Motion, new_state
 from uav_core.network import dds_environment
 from uav_core.outcome import COLLISION, REACHED, TIMEOUT
 from uav_core.scan import BEARINGS
+from uav_core.timeouts import CommandGate
 from uav_fusion.brake import BRAKE, OBSTACLE, SLOW_SENSORS, UNSEEN, brake, take_in
-from uav_fusion.vigil import APF, POLICY, Vigil
+from uav_fusion.watchdog import APF, POLICY, InputWatchdog
 from uav_sim.sensors import blank_scan
 from uav_sim.shapes import box
 
@@ -126,53 +126,53 @@ class Clock:
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(freshness, "time", clock := Clock())
+    monkeypatch.setattr(timeouts, "time", clock := Clock())
     return clock
 
 
-def feed(vigil, clock, t, skip="", scan=CLEAR, command=(1.0, 0.0)):
+def feed(watchdog, clock, t, skip="", scan=CLEAR, command=(1.0, 0.0)):
     clock.now = t
     if skip != "odometry":
-        vigil.odometry(t)
+        watchdog.odometry(t)
     if skip != "depth":
-        vigil.scan(scan, t)
+        watchdog.scan(scan, t)
     for source in {POLICY, APF} - {skip}:
-        vigil.command(source, command, 0.0)
+        watchdog.command(source, command, 0.0)
 
 
 @pytest.mark.parametrize("period", [0.033, 0.1, 0.2, 0.5])
 @pytest.mark.parametrize("source", ["odometry", "depth", POLICY, APF])
 def test_stale_input_stops_the_vehicle_in_time_and_it_resumes(clock, source, period):
-    vigil = Vigil(CONFIG)
+    watchdog = InputWatchdog(CONFIG)
     for step in range(10):
-        feed(vigil, clock, step * period)
-    feed(vigil, clock, 10 * period, skip=source)
+        feed(watchdog, clock, step * period)
+    feed(watchdog, clock, 10 * period, skip=source)
     clock.now = 11.1 * period
-    assert vigil.fault() == ""  # one lost frame is no fault
-    feed(vigil, clock, 9 * period + max(0.3, 2.5 * period) - 0.021, skip=source)  # fusion checks every 0.02 s
-    assert vigil.fault() == f"{source} is stale"
-    feed(vigil, clock, 30 * period)
-    assert vigil.fault() == ""
+    assert watchdog.fault() == ""  # one lost frame is no fault
+    feed(watchdog, clock, 9 * period + max(0.3, 2.5 * period) - 0.021, skip=source)  # fusion checks every 0.02 s
+    assert watchdog.fault() == f"{source} is stale"
+    feed(watchdog, clock, 30 * period)
+    assert watchdog.fault() == ""
 
 
 def test_a_quick_simulator_is_timed_by_its_own_clock(clock):
-    vigil = Vigil(CONFIG)
-    feed(vigil, clock, 1.0)
-    vigil.odometry(1.3)
-    assert vigil.fault() == "depth is stale"
+    watchdog = InputWatchdog(CONFIG)
+    feed(watchdog, clock, 1.0)
+    watchdog.odometry(1.3)
+    assert watchdog.fault() == "depth is stale"
 
 
 def test_one_blind_camera_or_a_nan_command_is_a_fault(clock):
-    vigil = Vigil(CONFIG)
+    watchdog = InputWatchdog(CONFIG)
     for step in range(6):
-        feed(vigil, clock, step / 10, scan=without(CLEAR, 35, 105) if step > 2 else CLEAR)
-    assert vigil.fault() == "the left camera sees nothing"
-    feed(vigil, clock, 0.6, command=(math.nan, 0.0))
-    assert vigil.fault() == "the policy's command is not finite"
+        feed(watchdog, clock, step / 10, scan=without(CLEAR, 35, 105) if step > 2 else CLEAR)
+    assert watchdog.fault() == "the left camera sees nothing"
+    feed(watchdog, clock, 0.6, command=(math.nan, 0.0))
+    assert watchdog.fault() == "the policy's command is not finite"
 
 
 def test_the_vehicle_obeys_only_fresh_finite_commands(clock):
-    held = HeldCommand(CONFIG)
+    held = CommandGate(CONFIG)
     held.take(2.0, 0.1, 10.0, 10.0)
     assert (held.current(10.2), held.current(10.29)) == ((2.0, 0.1), (0, 0))
     for speed, stamp in ((math.inf, 11.0), (2.0, 10.0)):

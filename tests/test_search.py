@@ -7,27 +7,27 @@ from support import config_with, fly, world_with
 from uav_core.config import Config
 from uav_core.outcome import FLYING, NOT_FOUND, REACHED
 from uav_mission.search.coverage import CLOSED, OUTSIDE, SEEN, cell_at, lay_out, share_seen
-from uav_mission.search.leads import add_detection
+from uav_mission.search.detections import add_detection
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.search import SearchSim
+from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.catalogue import load_world
 from uav_sim.shapes import box
-from uav_training.course import evaluation_course
-from uav_training.search import SearchFleet
 
 LONG = config_with(mission__time_limit=600)
 BLOCK = [box(20, 20, 16, 16)]
 
 
 def search(world, config=LONG, episodes=None, **options):
-    return fly(world, config, episodes=episodes, make_fleet=partial(SearchFleet, **options))
+    return fly(world, config, episodes=episodes, make_batch=partial(SearchSim, **options))
 
 
 def started(world, config=LONG):
     policy = load_policy(config)
-    fleet = SearchFleet(config, evaluation_course(config, world, 1, 0), 1, policy.observation, policy.scale)
-    fleet.orders[0] = 0
-    fleet.restart()
-    return fleet, lambda: fleet.step(policy.act(fleet.observations))
+    batch = SearchSim(config, evaluation_tasks(config, world, 1, 0), 1, policy.observation, policy.scale)
+    batch.reset_tasks[0] = 0
+    batch.restart()
+    return batch, lambda: batch.step(policy.act(batch.observations))
 
 
 def test_the_flight_does_not_depend_on_the_target_until_it_is_detected():
@@ -62,25 +62,25 @@ def test_a_last_known_position_is_searched_first():
 
 
 def test_the_ground_near_the_start_is_searched_first():
-    fleet, step = started(world_with([], start=(-40, -40), goal=(95, 95), half=100))
+    batch, step = started(world_with([], start=(-40, -40), goal=(95, 95), half=100))
     for _ in range(1200):
         step()
-    x, y, _ = fleet.searcher.states[0]["grid"]
-    cells = fleet.searcher.cells[0]
+    x, y, _ = batch.searcher.states[0]["grid"]
+    cells = batch.searcher.cells[0]
     rows, columns = np.indices(cells.shape)
     distances = np.hypot(columns + x, rows + y)
     assert (cells[distances < 40] == SEEN).mean() > 0.9 and not (cells[distances > 120] == SEEN).any()
 
 
 def test_with_nothing_to_find_it_sees_everything_ignores_a_stray_and_returns():
-    fleet, step = started(world_with(BLOCK, goal=(20, 20), half=40))
-    while fleet.outcomes[0] == FLYING:
-        if fleet.flights["steps"][0] == 50:
-            add_detection(fleet.searcher.leads[0], -20.0, -20.0)
+    batch, step = started(world_with(BLOCK, goal=(20, 20), half=40))
+    while batch.outcomes[0] == FLYING:
+        if batch.flights["steps"][0] == 50:
+            add_detection(batch.searcher.candidates[0], -20.0, -20.0)
         step()
-    body, cells = fleet.flights[0]["body"], fleet.searcher.cells[0]
-    assert fleet.outcomes[0] == NOT_FOUND and np.hypot(body["x"], body["y"]) < 2
-    x, y, _ = fleet.searcher.states[0]["grid"]
+    body, cells = batch.flights[0]["body"], batch.searcher.cells[0]
+    assert batch.outcomes[0] == NOT_FOUND and np.hypot(body["x"], body["y"]) < 2
+    x, y, _ = batch.searcher.states[0]["grid"]
     assert share_seen(cells) > 0.995 and (cells == SEEN).sum() > 0.99 * (80**2 - 16**2)
     assert (
         cells[int(14 - y) : int(26 - y), int(14 - x) : int(26 - x)] == CLOSED
@@ -88,12 +88,12 @@ def test_with_nothing_to_find_it_sees_everything_ignores_a_stray_and_returns():
 
 
 def test_only_ground_in_range_in_view_and_in_the_open_is_seen():
-    fleet, step = started(world_with([box(6, 0, 1, 4)], goal=(50, 50)), LONG.changed({"limits.max_speed": 0.1}))
+    batch, step = started(world_with([box(6, 0, 1, 4)], goal=(50, 50)), LONG.changed({"limits.max_speed": 0.1}))
     for _ in range(4):
         step()
-    x, y, _ = fleet.searcher.states[0]["grid"]
+    x, y, _ = batch.searcher.states[0]["grid"]
     seen = {
-        point: fleet.searcher.cells[0][int(point[1] - y), int(point[0] - x)] == SEEN
+        point: batch.searcher.cells[0][int(point[1] - y), int(point[0] - x)] == SEEN
         for point in ((3, 0), (5, 9), (10, 0), (-6, 0), (5, 17))
     }
     assert [point for point in seen if seen[point]] == [(3, 0), (5, 9)]

@@ -18,12 +18,12 @@ from support import ROOT, UAVNAV, config_with, fly, uavnav, uavnav_json, world_w
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_rl_policy.policy import load_policy, policy_from_bytes
+from uav_sim.batch.tasks import training_tasks
 from uav_sim.catalogue import TRAINING, VALIDATION, load_world
-from uav_training.course import training_course
-from uav_training.flight import TERMS
 from uav_training.learning.export import export_file
 from uav_training.learning.trainer import Trainer
-from uav_training.lightweight.maps import KINDS, promoted
+from uav_training.papers.lightweight.maps import KINDS, promoted
+from uav_training.reward import TERMS
 
 ENV = "uavnav/TargetSearch-v0"
 BRIEF = {"train__steps": 12_000, "train__evaluations": 2, "train__evaluation_episodes": 10}
@@ -72,13 +72,13 @@ def test_the_vector_environment_resets_by_itself_and_threads_change_nothing():
 
 
 def test_training_never_uses_the_listed_missions_and_randomises_each_flight():
-    course = training_course(Config(), world_with([], goal=(12.5, 7.5)), 0, TRAINING)
-    assert not (course.tasks["mission"]["goal_x"] == 12.5).any()
+    task_set = training_tasks(Config(), world_with([], goal=(12.5, 7.5)), 0, TRAINING)
+    assert not (task_set.tasks["mission"]["goal_x"] == 12.5).any()
     envs = gymnasium.make_vec(
         ENV, 200, world="random", settings={"sim.response_spread": 0.3, "sim.latency_spread": 0.1}
     )
     envs.reset(seed=0)
-    flights = envs.squadron.gather("flights")
+    flights = envs.threaded.gather("flights")
     assert (
         np.ptp(flights["response"]) > 0.5
         and set(flights["delay"]) == {1, 2, 3}
@@ -132,7 +132,7 @@ def test_a_folder_with_other_files_is_left_alone():
 def test_the_curriculum_starts_easy_and_rises_with_success():
     settings = {"train__world": "random", "train__curriculum": True, "train__algo": "ppo", "train__steps": 300_000}
     trainer = Trainer(config_with(**BRIEF | settings))
-    sizes = [len(world.obstacles) for world in trainer.env.squadron.fleets[0].course.worlds]
+    sizes = [len(world.obstacles) for world in trainer.env.threaded.batches[0].task_set.worlds]
     trainer.run(Path("run"), show=False)
     levels = [row["difficulty"] for row in trainer.progress.history if "difficulty" in row]
     assert sizes == sorted(sizes) and sizes[0] < sizes[-1] / 2 and levels[0] <= 0.2 < levels[-1]
@@ -140,7 +140,7 @@ def test_the_curriculum_starts_easy_and_rises_with_success():
 
 def test_a_curriculum_thins_a_fixed_world_for_training_alone():
     config = config_with(train__curriculum=True)
-    trained, validated = (training_course(config, "paper", 0, stream).worlds for stream in (TRAINING, VALIDATION))
+    trained, validated = (training_tasks(config, "paper", 0, stream).worlds for stream in (TRAINING, VALIDATION))
     assert [len(world.obstacles) for world in (*trained, *validated)] == [2, 5, 7, 10, 12, 12]
 
 

@@ -9,7 +9,12 @@
   <exec_depend>airsim_bridge</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>uav_apf</exec_depend>
+  <exec_depend>uav_control</exec_depend>
   <exec_depend>uav_core</exec_depend>
+  <exec_depend>uav_fusion</exec_depend>
+  <exec_depend>uav_mission</exec_depend>
+  <exec_depend>uav_rl_policy</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -5,7 +5,7 @@ from rig import running
 from stand_in import StandIn
 
 from support import world_with
-from uav_bringup.launching import plan_launch
+from uav_bringup.launch_plan import plan_launch
 from uav_core import topics
 from uav_core.config import load_config
 from uav_sim.shapes import box, cylinder

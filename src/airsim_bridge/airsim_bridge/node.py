@@ -19,11 +19,11 @@ from airsim_bridge.wire import ProtocolError
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD
 from uav_core.errors import UavnavError
-from uav_core.freshness import LOCKSTEP_PATIENCE, HeldCommand
 from uav_core.processes import START_PATIENCE
 from uav_core.ros.node import ERROR, OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of
 from uav_core.state import NANOSECONDS
+from uav_core.timeouts import LOCKSTEP_PATIENCE, CommandGate
 
 _LINK_ERRORS = (LinkError, ProtocolError, RemoteError)
 _STOPPING_TIME = 4.0  # s: the longest that shutting down waits for the vehicle to come to rest
@@ -34,7 +34,7 @@ class BridgeNode(StackNode):
 
     def __init__(self) -> None:
         super().__init__(topics.BRIDGE, ("airsim", "vehicle", "cameras", "control", "safety", "search"))
-        self._sensors, self._command = Sensors(self), HeldCommand(self.config)
+        self._sensors, self._command = Sensors(self), CommandGate(self.config)
         self._pilot = Autopilot(connect(self.config))
         self._clock_speed = self._pilot.client.check_cameras()
         self._linked, self._closing = True, False

@@ -24,7 +24,7 @@ from uav_core.state import NANOSECONDS
 from uav_sim.airsim.server import Server
 from uav_sim.airsim.simulation import Quirks, Simulation
 from uav_sim.airsim.vehicle import GROUND
-from uav_training.course import Course
+from uav_sim.batch.tasks import TaskSet
 from uav_training.evaluation import EPISODE, TRACE, Evaluation
 
 _REHEARSAL = 10.0  # s: the longest wait for the vehicle to move before the first flight, since a pilot may never move
@@ -33,11 +33,11 @@ _REHEARSAL = 10.0  # s: the longest wait for the vehicle to move before the firs
 class _Examiner(Simulation):
     """Judges each flight by the truth, and starts the next. Here odom is the world's own frame."""
 
-    def __init__(self, config: Config, course: Course, seed: int, monitor: Monitor) -> None:
-        super().__init__(config, course.worlds[0], course.tasks["mission"][0], Quirks(seed=seed))
+    def __init__(self, config: Config, task_set: TaskSet, seed: int, monitor: Monitor) -> None:
+        super().__init__(config, task_set.worlds[0], task_set.tasks["mission"][0], Quirks(seed=seed))
         self.origin = np.zeros(3)
-        self.course, self.monitor = course, monitor
-        self.episodes = np.array([(outcome.FLYING, 0, math.nan)] * len(course.tasks), EPISODE)
+        self.task_set, self.monitor = task_set, monitor
+        self.episodes = np.array([(outcome.FLYING, 0, math.nan)] * len(task_set.tasks), EPISODE)
         self.rows: list[tuple[float, ...]] = []
         self.index, self.stepped_at = -1, time.monotonic()
         self._rehearsal_ends = 0.0
@@ -61,7 +61,7 @@ class _Examiner(Simulation):
         if not self.monitor.values(topics.FUSION).get("speed"):
             return False
         self._rehearsal_ends = self._rehearsal_ends or time.monotonic() + _REHEARSAL
-        self._goals.publish(waypoint_message(0, self.course.tasks["mission"][["goal_x", "goal_y"]][0].item()))
+        self._goals.publish(waypoint_message(0, self.task_set.tasks["mission"][["goal_x", "goal_y"]][0].item()))
         return math.hypot(*self.vehicle.velocity[:2]) > 0.1 or time.monotonic() > self._rehearsal_ends
 
     def _trace(self) -> None:
@@ -70,7 +70,7 @@ class _Examiner(Simulation):
         self.rows.append((self.index, self.t, body["x"], body["y"], body["yaw"], speed, body["yaw_rate"]))
 
     def _judge(self) -> int:
-        task, (x, y, _) = self.course.tasks[self.index], self.vehicle.position
+        task, (x, y, _) = self.task_set.tasks[self.index], self.vehicle.position
         goal, status = (task["mission"]["goal_x"], task["mission"]["goal_y"]), self.monitor.values(topics.MISSION)
         if self.vehicle.hit.name != GROUND:
             return outcome.COLLISION
@@ -86,7 +86,7 @@ class _Examiner(Simulation):
         self.index += 1
         if self.index == len(self.episodes):
             return
-        x, y, yaw, goal_x, goal_y, _ = self.course.tasks["mission"][self.index].item()
+        x, y, yaw, goal_x, goal_y, _ = self.task_set.tasks["mission"][self.index].item()
         self._goals.publish(waypoint_message(0, (goal_x, goal_y)))
         # The clock goes back, which starts the patrols afresh and makes every node forget what it knew.
         self.t, self.epoch = 0.0, self.epoch - 10 * NANOSECONDS
@@ -97,18 +97,18 @@ class _Examiner(Simulation):
         self._trace()
 
 
-def evaluate_in_graph(config: Config, course: Course, seed: int) -> Evaluation:
+def evaluate_in_graph(config: Config, task_set: TaskSet, seed: int) -> Evaluation:
     values = {
         "airsim.lockstep": True,
-        "mission.bounds": course.worlds[0].bounds,
+        "mission.bounds": task_set.worlds[0].bounds,
         "mission.goal": (),
         "mission.time_limit": 0,
     }
     config = config.changed(values)
     with Stack(config) as stack, monitoring() as monitor:
-        examiner = _Examiner(config, course, seed, monitor)
+        examiner = _Examiner(config, task_set, seed, monitor)
         asyncio.run(_examine(stack, examiner))
-    return Evaluation(course, examiner.episodes, np.array(examiner.rows, TRACE))
+    return Evaluation(task_set, examiner.episodes, np.array(examiner.rows, TRACE))
 
 
 async def _examine(stack: Stack, examiner: _Examiner) -> None:

@@ -17,10 +17,10 @@ from uav_core.kernel import Array
 from uav_core.settings import flight
 from uav_core.settings.airsim import Airsim
 from uav_core.settings.cameras import Cameras
-from uav_core.settings.field import Setting, setting
 from uav_core.settings.hardware import Hardware
 from uav_core.settings.profiles import PROFILES
 from uav_core.settings.search import Search
+from uav_core.settings.setting import Setting, setting
 from uav_core.settings.simulation import Reward, Sim
 from uav_core.settings.training import Train
 

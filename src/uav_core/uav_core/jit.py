@@ -36,9 +36,14 @@ def compiled(function: Function) -> Function:
     _register(function, modules, set())
     # Numba renews its cache only when the entry point's own file changes. Naming the cache after every source
     # file within reach keeps an edit to a kernel, a constant or a class elsewhere from running stale code.
-    sources = sorted(set().union(*map(_sources, modules)))
-    function.__qualname__ += "_" + hashlib.sha256(b"".join(map(_digest, sources))).hexdigest()[:12]
+    function.__qualname__ += "_" + source_key(*modules)
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def source_key(*modules: str) -> str:
+    """A name for the present text of some modules, and of all that they import from."""
+    sources = sorted(set().union(*map(_sources, modules)))
+    return hashlib.sha256(b"".join(map(_digest, sources))).hexdigest()[:12]
 
 
 def _register(function: Any, modules: set[str], seen: set[Any]) -> None:

@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from uav_core.config import FRAME_PERIOD, Config
-from uav_core.freshness import stale_after
 from uav_core.geometry import distance_to_bounds, length, rotate, wrap
 from uav_core.kernel import FAR, Array, Bounds, Motion, Record, bearing_of, kernel
+from uav_core.timeouts import stale_after
 from uav_fusion.blend import limit
 from uav_perception.points import POINTS, Points, free_runs, remember_points
 from uav_perception.views import VIEWS, in_open_view, known_free, remember_view

@@ -23,7 +23,7 @@ from uav_core.state import NANOSECONDS, State
 from uav_core.waypoints import Waypoints
 from uav_fusion.blend import blend, limit
 from uav_fusion.brake import BRAKE, CLEAR, REASONS, brake, take_in
-from uav_fusion.vigil import APF, POLICY, Vigil
+from uav_fusion.watchdog import APF, POLICY, InputWatchdog
 from uav_perception.points import Points
 
 _CHECK_PERIOD = 0.02  # s
@@ -34,7 +34,7 @@ class FusionNode(StackNode):
     def __init__(self) -> None:
         sections = ("fusion", "limits", "safety", "vehicle", "perception", "cameras", "mission")
         super().__init__(topics.FUSION, sections, own="fusion")
-        self._vigil, self._waypoints, self._brake = Vigil(self.config), Waypoints(), new_state(BRAKE)
+        self._watchdog, self._waypoints, self._brake = InputWatchdog(self.config), Waypoints(), new_state(BRAKE)
         self._inputs = {POLICY: (-1, STOP), APF: (-1, STOP)}  # the newest of each, with its stamp
         self._stamps: deque[int] = deque(maxlen=64)  # of recent frames
         self._steered: deque[int] = deque(maxlen=8)  # the stamps of the policy's last commands
@@ -56,10 +56,10 @@ class FusionNode(StackNode):
 
     def _take_status(self, status: DiagnosticStatus) -> None:
         if status.name == topics.MISSION:
-            self._vigil.mission()
+            self._watchdog.mission()
 
     def _take_state(self, state: State) -> None:
-        self._vigil.odometry(state.stamp / NANOSECONDS)
+        self._watchdog.odometry(state.stamp / NANOSECONDS)
 
     def _latch(self, latched: bool) -> str:
         self._latched = latched
@@ -69,12 +69,12 @@ class FusionNode(StackNode):
     def _take_frame(self, frame: Frame) -> None:
         if frame.first:
             self._brake, self._unanswered = new_state(BRAKE), None
-        self._vigil.scan(frame.scan, frame.state.stamp / NANOSECONDS)
+        self._watchdog.scan(frame.scan, frame.state.stamp / NANOSECONDS)
         # A policy that keeps its own time is not waited for: the brake must see each frame at once.
         keeps_up = all(stamp in self._steered for stamp in list(self._stamps)[-2:])
         self._stamps.append(frame.state.stamp)
         overtaken, motion = self._unanswered is not None, frame.state.motion()
-        points = take_in(self.config, self._brake, frame.scan, motion, self._vigil.frame_period)
+        points = take_in(self.config, self._brake, frame.scan, motion, self._watchdog.frame_period)
         self._unanswered = (frame.state.stamp, motion, points)
         if overtaken or not keeps_up or self._paired():
             self._answer()
@@ -82,7 +82,7 @@ class FusionNode(StackNode):
     def _take_command(self, source: str, message: TwistStamped) -> None:
         stamp, command = stamp_of(message), command_of(message)
         age = (self._stamps[-1] - stamp) / NANOSECONDS if stamp in self._stamps else 0.0
-        self._vigil.command(source, command, age)
+        self._watchdog.command(source, command, age)
         self._inputs[source] = (stamp, command)
         if source == POLICY:
             self._steered.append(stamp)
@@ -97,9 +97,13 @@ class FusionNode(StackNode):
         if self._unanswered is None:
             return
         (stamp, motion, points), self._unanswered = self._unanswered, None
-        fault, holding = self._vigil.fault(), self._holding(stamp)
+        fault, holding = self._watchdog.fault(), self._holding(stamp)
         wanted = STOP if fault or holding or self._latched else self._wanted(stamp, motion)
-        fence, period, policy_turn = self.config.mission.fence(), self._vigil.frame_period, self._inputs[POLICY][1][1]
+        fence, period, policy_turn = (
+            self.config.mission.fence(),
+            self._watchdog.frame_period,
+            self._inputs[POLICY][1][1],
+        )
         speed, yaw_rate, reason = brake(self.config, self._brake, points, motion, fence, period, wanted, policy_turn)
         self._answered = stamp
         if fault or self._latched:
@@ -115,7 +119,7 @@ class FusionNode(StackNode):
         if last_speed is None:  # go on from the speed that is left, rather than brake to a halt first
             forward = motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw)
             last_speed = clip(forward, 0.0, config.limits.max_speed)
-        dt = clip((stamp - self._answered) / NANOSECONDS, 0.0, max(self._vigil.frame_period, FRAME_PERIOD))
+        dt = clip((stamp - self._answered) / NANOSECONDS, 0.0, max(self._watchdog.frame_period, FRAME_PERIOD))
         return limit(config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), last_speed, dt)
 
     def _holding(self, stamp: int) -> bool:
@@ -125,7 +129,7 @@ class FusionNode(StackNode):
 
     def _check(self) -> None:
         """Stop, and keep saying so, when the data that would drive `_answer` has ceased."""
-        fault = self._vigil.fault()
+        fault = self._watchdog.fault()
         if (fault or self._latched) and (not self._stopped or time.monotonic() - self._sent_at > 1.5 * FRAME_PERIOD):
             self._stop(fault, 0)
 

@@ -14,11 +14,11 @@ from nav_msgs.msg import Odometry
 from uav_control.tracking import climb_rate, velocity_setpoint
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD
-from uav_core.freshness import Freshness, HeldCommand
 from uav_core.ros.messages import odometry_message, set_vector, stamped
 from uav_core.ros.node import ERROR, OK, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of, state_of
 from uav_core.state import NANOSECONDS, State
+from uav_core.timeouts import CommandGate, StreamTimeout
 
 
 class HardwareNode(StackNode):
@@ -28,7 +28,7 @@ class HardwareNode(StackNode):
         super().__init__(topics.HARDWARE, ("hardware", "vehicle", "control", "safety"))
         mavros = self.config.hardware.mavros.rstrip("/")
         self._state: State | None = None
-        self._heard, self._command = Freshness(self.config.safety.timeout), HeldCommand(self.config)
+        self._heard, self._command = StreamTimeout(self.config.safety.timeout), CommandGate(self.config)
         self._odometry = self.publisher(Odometry, topics.ODOM)
         self._setpoints = self.publisher(TwistStamped, f"{mavros}/setpoint_velocity/cmd_vel")
         self.stream(Odometry, f"{mavros}/local_position/odom", self._take_odometry)

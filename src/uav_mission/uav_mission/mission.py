@@ -13,10 +13,10 @@ from uav_core.kernel import Array, Motion
 from uav_core.scan import BINS
 from uav_mission.goals import check_goal
 from uav_mission.navigator import Navigator, set_goal
-from uav_mission.search.aims import OVER, PHASES
 from uav_mission.search.coverage import area_of, corners_of, extent_of, share_seen
-from uav_mission.search.leads import add_detection
+from uav_mission.search.detections import add_detection
 from uav_mission.search.searcher import Searcher
+from uav_mission.search.state import OVER, PHASES
 
 _ENDINGS = {
     outcome.REACHED: "reached the target",

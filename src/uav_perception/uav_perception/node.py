@@ -13,12 +13,12 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 
 from uav_core import scan, topics
 from uav_core.errors import UavnavError
-from uav_core.freshness import Freshness
 from uav_core.ros.matching import MatchedSubscription
 from uav_core.ros.messages import scan_message
 from uav_core.ros.node import BEST_EFFORT, OK, WARN, StackNode, run_node
 from uav_core.ros.readers import depth_of, stamp_of, state_of
 from uav_core.state import NANOSECONDS, History
+from uav_core.timeouts import StreamTimeout
 from uav_perception.depth import View, level_scan
 from uav_perception.lens import Lens
 
@@ -51,7 +51,7 @@ class PerceptionNode(StackNode):
     def _forget(self) -> None:
         self._epoch, self._published = self._history.epoch, -1
         self._images: dict[str, Image] = {}
-        self._rates = {name: Freshness(0.0) for name in self._cameras}
+        self._rates = {name: StreamTimeout(0.0) for name in self._cameras}
 
     def _take_odometry(self, message: Odometry) -> None:
         if self._history.add(state_of(message)):

@@ -19,7 +19,7 @@ def action_scale(config: Config) -> ActionScale:
 
 
 @kernel
-def command_of(
+def action_to_command(
     config: Config, scale: ActionScale, action: tuple[float, float], motion: Motion, waypoint: tuple[float, float]
 ) -> tuple[float, float]:
     """The speed and yaw rate that an action asks for, slowed near the waypoint."""

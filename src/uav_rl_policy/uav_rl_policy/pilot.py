@@ -7,7 +7,7 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.kernel import Array, Motion, new_state
 from uav_core.scan import sectors_of
-from uav_rl_policy.action import command_of
+from uav_rl_policy.action import action_to_command
 from uav_rl_policy.observation import INPUTS, SIGHT, observe_paper, observe_sectors, observe_surroundings
 from uav_rl_policy.policy import Policy
 
@@ -30,4 +30,4 @@ class Pilot:
             return 0.0, 0.0
         (observe_paper if kind == "paper" else observe_sectors)(config, motion, waypoint, sectors_of(scan), row)
         speed, turn = self.policy.act(self.observation)[0].tolist()
-        return command_of(config, self.policy.scale, (speed, turn), motion, waypoint)
+        return action_to_command(config, self.policy.scale, (speed, turn), motion, waypoint)

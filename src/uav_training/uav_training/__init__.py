@@ -13,5 +13,7 @@ gymnasium.register(
 )
 for _task in ("Displacement", "Velocity"):
     gymnasium.register(
-        f"uavnav/{_task}-v0", entry_point="uav_training.lightweight.env:LightweightEnv", kwargs={"task": _task.lower()}
+        f"uavnav/{_task}-v0",
+        entry_point="uav_training.papers.lightweight.env:LightweightEnv",
+        kwargs={"task": _task.lower()},
     )

@@ -18,12 +18,13 @@ from uav_core.kernel import Array
 from uav_core.outcome import FLYING, OUTCOMES, REACHED, ended
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.observation import INPUT_LIMIT, INPUTS
+from uav_sim.batch.flight import DRAW
+from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.tasks import TaskSet, training_tasks
 from uav_sim.catalogue import TRAINING
 from uav_sim.world import World
-from uav_training.course import Course, training_course
-from uav_training.fleet import Fleet
-from uav_training.flight import DRAW, TERMS
-from uav_training.squadron import Squadron, checked_actions, training_config
+from uav_training.reward import TERMS, Rewards
+from uav_training.threaded import ThreadedSim, checked_actions, training_config
 
 
 def spaces(config: Config) -> tuple[Box, Box]:
@@ -39,12 +40,12 @@ def _prepare(
     settings: Mapping[str, object] | None = None,
     random_missions: bool = False,
     world_seed: int = 0,
-) -> tuple[Config, Course]:
+) -> tuple[Config, TaskSet]:
     """The keyword arguments of both environments; docs/training.md describes them."""
     values = {**({"profile": profile} if profile else {}), **(settings or {})}
     config = config.changed(values) if isinstance(config, Config) else load_config(config, values=values)
-    course = training_course(config, world or config.train.world, world_seed, TRAINING, listed=not random_missions)
-    return config, course
+    task_set = training_tasks(config, world or config.train.world, world_seed, TRAINING, listed=not random_missions)
+    return config, task_set
 
 
 class TargetSearchEnv(gymnasium.Env[Array, Array]):
@@ -54,45 +55,50 @@ class TargetSearchEnv(gymnasium.Env[Array, Array]):
 
     def __init__(self, airsim: str | None = None, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = render_mode
-        self.config, course = _prepare(**options)
+        self.config, task_set = _prepare(**options)
         self.observation_space, self.action_space = spaces(self.config)
-        make_fleet: Any = Fleet
+        make_batch: Any = BatchSim
         if airsim:
-            from uav_training.live import LiveFleet
+            from uav_training.airsim_episode import AirsimEpisode
 
-            make_fleet = partial(LiveFleet, address=airsim)
+            make_batch = partial(AirsimEpisode, address=airsim)
         observation = self.config.train.observation
-        self.fleet: Fleet = make_fleet(training_config(self.config), course, 1, observation, action_scale(self.config))
+        self.batch: BatchSim = make_batch(
+            training_config(self.config), task_set, 1, observation, action_scale(self.config)
+        )
+        self._rewards = Rewards(self.batch)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """`options={"mission": N}` picks the mission; otherwise one is drawn at random."""
         super().reset(seed=seed)
         mission = (options or {}).get("mission")
-        if mission is not None and not 0 <= mission < len(self.fleet.tasks):
-            raise ValueError(f"there is no mission {mission}; there are {len(self.fleet.tasks)}")
-        self.fleet.flights["rng"] = self.np_random.integers(0, 2**63)
-        self.fleet.orders[0] = DRAW if mission is None else mission
-        self.fleet.restart()
-        return self.fleet.observations[0].copy(), {}
+        if mission is not None and not 0 <= mission < len(self.batch.tasks):
+            raise ValueError(f"there is no mission {mission}; there are {len(self.batch.tasks)}")
+        self.batch.flights["rng"] = self.np_random.integers(0, 2**63)
+        self.batch.reset_tasks[0] = DRAW if mission is None else mission
+        self.batch.restart()
+        self._rewards.update()
+        return self.batch.observations[0].copy(), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        fleet = self.fleet
-        fleet.step(checked_actions(action, 1))
-        outcome, info = int(fleet.outcomes[0]), {}
+        batch = self.batch
+        batch.step(checked_actions(action, 1))
+        self._rewards.update()
+        outcome, info = int(batch.outcomes[0]), {}
         if outcome != FLYING:
-            terms = dict(zip(TERMS, fleet.flights["returns"][0].tolist()))
+            terms = dict(zip(TERMS, self._rewards.returns[0].tolist()))
             info = {"outcome": OUTCOMES[outcome], "is_success": outcome == REACHED, "reward_terms": terms}
-        return fleet.observations[0].copy(), float(fleet.rewards[0]), *ended(outcome), info
+        return batch.observations[0].copy(), float(self._rewards.last[0]), *ended(outcome), info
 
     def render(self) -> Any:
         """A frame of `uavnav animate`, with no trail."""
-        from uav_training.moments import moment_of
+        from uav_training.animation_frames import moment_of
         from uav_viz.animation import draw
 
-        return draw(moment_of(self.fleet), np.zeros((0, 2))) if self.render_mode else None
+        return draw(moment_of(self.batch), np.zeros((0, 2))) if self.render_mode else None
 
     def close(self) -> None:
-        self.fleet.close()
+        self.batch.close()
 
 
 class TargetSearchVectorEnv(VectorEnv[Array, Array, Array]):
@@ -101,22 +107,22 @@ class TargetSearchVectorEnv(VectorEnv[Array, Array, Array]):
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
 
     def __init__(self, num_envs: int = 1, threads: int | None = None, render_mode: None = None, **options: Any) -> None:
-        self.config, course = _prepare(**options)
+        self.config, task_set = _prepare(**options)
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = spaces(self.config)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.squadron = Squadron(self.config, course, num_envs, threads)
+        self.threaded = ThreadedSim(self.config, task_set, num_envs, threads)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self.squadron.reset(self.np_random)
-        return self.squadron.gather("observations"), {}
+        self.threaded.reset(self.np_random)
+        return self.threaded.gather("observations"), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        squadron = self.squadron
-        squadron.step(actions)
-        outcomes = squadron.gather("outcomes")
+        threaded = self.threaded
+        threaded.step(actions)
+        outcomes = threaded.gather("outcomes")
         done = outcomes != FLYING
         info = {"outcome": outcomes, "_outcome": done, "is_success": outcomes == REACHED, "_is_success": done}
-        return squadron.gather("observations"), squadron.gather("rewards"), *ended(outcomes), info
+        return threaded.gather("observations"), threaded.last_rewards(), *ended(outcomes), info

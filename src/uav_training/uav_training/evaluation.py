@@ -1,4 +1,4 @@
-"""Flying every task of a course once, and scoring the flights."""
+"""Flying every task of a set once, and scoring the flights."""
 
 from __future__ import annotations
 
@@ -17,8 +17,9 @@ from uav_core import outcome
 from uav_core.config import FRAME_PERIOD, Config
 from uav_core.kernel import Array
 from uav_rl_policy.policy import Policy
-from uav_training.course import Course
-from uav_training.fleet import Fleet
+from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.tasks import TaskSet
+from uav_training.reward import Rewards
 
 REFERENCE_SPEED = 3.5  # m/s: `time_ratio` is flight time over `shortest` at this speed
 _BATCH = 48  # vehicles a thread: enough to hide Python's share, few enough that their maps stay in cache
@@ -30,7 +31,7 @@ TRACE = np.dtype([("episode", "i8")] + [(name, "f8") for name in ("t", "x", "y",
 
 @dataclass(frozen=True)
 class Evaluation:
-    course: Course
+    task_set: TaskSet
     episodes: Array  # of EPISODE, one for each task
     trace: Array  # of TRACE, by episode and time; empty unless asked for
 
@@ -38,7 +39,7 @@ class Evaluation:
         outcomes, steps, returns = (self.episodes[name] for name in ("outcome", "steps", "return"))
         reached = outcomes == outcome.REACHED
         rate = np.bincount(outcomes, minlength=len(outcome.OUTCOMES)) / len(outcomes)
-        shortest = self.course.tasks["mission"]["shortest"]
+        shortest = self.task_set.tasks["mission"]["shortest"]
         scored = reached & (shortest > 0)
         lost = np.isin(outcomes, (outcome.COLLISION, outcome.OUT_OF_BOUNDS))
         return {
@@ -68,16 +69,16 @@ def usable_cores() -> int:
 
 def evaluate(
     config: Config,
-    course: Course,
+    task_set: TaskSet,
     policy: Policy,
     *,
     trace: bool = False,
     threads: int | None = None,
     vehicles: int | None = None,
-    make_fleet: Callable[..., Fleet] = Fleet,
+    make_batch: Callable[..., BatchSim] = BatchSim,
 ) -> Evaluation:
     """Fly each task once. The result does not depend on the number of threads or vehicles."""
-    total = len(course.tasks)
+    total = len(task_set.tasks)
     threads = 1 if vehicles else min(threads or usable_cores(), -(-total // 8))
     # With maps, flights differ much in cost, so threads take a few at a time to finish together.
     size = vehicles or (
@@ -87,25 +88,27 @@ def evaluate(
     pieces = [np.zeros(0, TRACE)]
 
     def work() -> None:
-        with closing(make_fleet(config, course, size, policy.observation, policy.scale)) as fleet:
-            fly(fleet)
+        with closing(make_batch(config, task_set, size, policy.observation, policy.scale)) as batch:
+            fly(batch)
 
-    def fly(fleet: Fleet) -> None:
+    def fly(batch: BatchSim) -> None:
         flying, idle = np.zeros(size, np.int64), np.arange(size)
+        rewards = Rewards(batch)
         while not stopping.is_set():
             for slot in idle:
                 task = next(queue)
                 if task < total:
-                    flying[slot] = fleet.orders[slot] = task
-            fleet.step(np.ascontiguousarray(policy.act(fleet.observations), np.float32))
-            if not fleet.due.any():
+                    flying[slot] = batch.reset_tasks[slot] = task
+            batch.step(np.ascontiguousarray(policy.act(batch.observations), np.float32))
+            rewards.update()
+            if not batch.stepped.any():
                 return
             if trace:
-                pieces.append(_trace_rows(fleet, flying))
-            idle = np.flatnonzero(fleet.due & (fleet.outcomes != outcome.FLYING))
+                pieces.append(_trace_rows(batch, flying))
+            idle = np.flatnonzero(batch.stepped & (batch.outcomes != outcome.FLYING))
             for slot in idle:
-                flight = fleet.flights[slot]
-                episodes[flying[slot]] = (flight["outcome"], flight["steps"], flight["returns"].sum())
+                flight = batch.flights[slot]
+                episodes[flying[slot]] = (flight["outcome"], flight["steps"], rewards.returns[slot].sum())
 
     with ThreadPoolExecutor(threads) as pool:
         try:
@@ -116,14 +119,14 @@ def evaluate(
         finally:
             stopping.set()
     rows = np.concatenate(pieces)
-    return Evaluation(course, episodes, rows[np.argsort(rows["episode"], kind="stable")])
+    return Evaluation(task_set, episodes, rows[np.argsort(rows["episode"], kind="stable")])
 
 
-def _trace_rows(fleet: Fleet, episodes: Array) -> Array:
-    flights, due = fleet.flights, fleet.due
-    rows = np.zeros(np.count_nonzero(due), TRACE)
-    rows["episode"], rows["t"] = episodes[due], flights["steps"][due] * FRAME_PERIOD
+def _trace_rows(batch: BatchSim, episodes: Array) -> Array:
+    flights, stepped = batch.flights, batch.stepped
+    rows = np.zeros(np.count_nonzero(stepped), TRACE)
+    rows["episode"], rows["t"] = episodes[stepped], flights["steps"][stepped] * FRAME_PERIOD
     for name in ("x", "y", "yaw"):
-        rows[name] = flights["body"][name][due]
-    rows["speed"], rows["yaw_rate"] = flights["commands"][due, 2].T
+        rows[name] = flights["body"][name][stepped]
+    rows["speed"], rows["yaw_rate"] = flights["commands"][stepped, 2].T
     return rows

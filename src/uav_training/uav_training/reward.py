@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from uav_core.config import Config
 from uav_core.geometry import length
-from uav_core.kernel import Record, kernel
+from uav_core.jit import compiled
+from uav_core.kernel import Array, Record, kernel
 from uav_core.outcome import COLLISION, OUT_OF_BOUNDS, REACHED
 from uav_core.scan import SECTORS
+from uav_sim.batch.simulator import BatchSim
+
+TERMS = ("progress", "position", "obstacle", "mover", "action", "time", "jerk", "terminal")
 
 
 @kernel
@@ -38,3 +44,27 @@ def reward_terms(config: Config, flight: Record) -> tuple[float, ...]:
         -weights.jerk * flight["jerk"],
         terminal - weights.out_of_bounds * (outcome == OUT_OF_BOUNDS),
     )
+
+
+@compiled
+def _add_up(configs: Array, flights: Array, stepped: Array, last: Array, returns: Array) -> None:
+    for index in range(len(flights)):
+        last[index] = 0.0
+        if stepped[index] and flights[index]["steps"] == 0:
+            returns[index] = 0.0
+        elif stepped[index]:
+            for term, value in enumerate(reward_terms(configs[0], flights[index])):
+                last[index] += value
+                returns[index, term] += value
+
+
+class Rewards:
+    """The rewards of a batch's flights. Call `update` after each step or restart of the batch."""
+
+    def __init__(self, batch: BatchSim) -> None:
+        self.batch = batch
+        self.last = np.zeros(len(batch.flights))
+        self.returns = np.zeros((len(batch.flights), len(TERMS)))  # each term's sum over the flight so far
+
+    def update(self) -> None:
+        _add_up(self.batch.record, self.batch.flights, self.batch.stepped, self.last, self.returns)

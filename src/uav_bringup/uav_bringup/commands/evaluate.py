@@ -18,45 +18,50 @@ from uav_core.files import new_file, replacing
 from uav_core.kernel import Array
 from uav_core.outcome import OUTCOMES
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.tasks import TaskSet, evaluation_tasks
 from uav_sim.catalogue import load_world
-from uav_training.course import Course, evaluation_course
 from uav_training.evaluation import evaluate
-from uav_training.fleet import Fleet
 
 
 def evaluate_policy(args: Namespace) -> dict[str, Any]:
     config = config_of(args)
     world, policy = load_world(args.world or "paper", args.seed), load_policy(config)
     table = new_file(args.trajectories) if args.trajectories else None
-    course = evaluation_course(config, world, args.episodes, args.seed)
+    task_set = evaluation_tasks(config, world, args.episodes, args.seed)
     if args.task == "search" and (args.ros or args.airsim):
         raise UavnavError("--task search runs in the fast simulator only; `uavnav search` flies one through the nodes")
     if args.ros:
         from uav_bringup.graph_evaluation import evaluate_in_graph
 
-        flown = evaluate_in_graph(config, course, args.seed)
+        flown = evaluate_in_graph(config, task_set, args.seed)
     elif args.airsim:
-        from uav_training.live import LiveFleet
+        from uav_training.airsim_episode import AirsimEpisode
 
         flown = evaluate(
-            config, course, policy, trace=bool(table), vehicles=1, make_fleet=partial(LiveFleet, address=args.airsim)
+            config,
+            task_set,
+            policy,
+            trace=bool(table),
+            vehicles=1,
+            make_batch=partial(AirsimEpisode, address=args.airsim),
         )
     else:
-        flown = evaluate(config, course, policy, trace=bool(table), make_fleet=fleet_for_task(args, config, course))
+        flown = evaluate(config, task_set, policy, trace=bool(table), make_batch=batch_for_task(args, config, task_set))
     if table:
         _write_table(table, flown.trace, flown.episodes["outcome"])
     return flown.summary()
 
 
-def fleet_for_task(args: Namespace, config: Config, course: Course) -> Callable[..., Fleet]:
-    """For a search, this also gives the course's tasks a search's time."""
+def batch_for_task(args: Namespace, config: Config, task_set: TaskSet) -> Callable[..., BatchSim]:
+    """For a search, this also gives the tasks a search's time."""
     if args.task == "goal":
-        return Fleet
-    from uav_training.search import SearchFleet, allow_search_time
+        return BatchSim
+    from uav_sim.batch.search import SearchSim, allow_search_time
 
-    allow_search_time(config, course)
+    allow_search_time(config, task_set)
     with located("--last-known-radius"):
-        return partial(SearchFleet, hint_radius=number(args.last_known_radius, 0, 1e4))
+        return partial(SearchSim, hint_radius=number(args.last_known_radius, 0, 1e4))
 
 
 def _write_table(path: Path, trace: Array, outcomes: Array) -> None:

@@ -11,10 +11,10 @@ from typing import Any
 from airsim_bridge.client import at_address, connect
 from uav_bringup import graph
 from uav_bringup.commands.options import config_of
+from uav_bringup.flight_result import say, watch
 from uav_bringup.monitor import Monitor, monitoring
-from uav_bringup.plan import Plan, plan_flight
+from uav_bringup.preflight import Plan, plan_flight
 from uav_bringup.stack import Stack
-from uav_bringup.watching import say, watch
 from uav_core import topics
 from uav_core.files import new_file
 from uav_core.ros.readers import cells_of

@@ -20,17 +20,17 @@ def animate(args: Namespace) -> dict[str, Any]:
     if args.recording:
         moments = recorded_moments(Path(args.recording))
     else:
-        from uav_bringup.commands.evaluate import fleet_for_task
+        from uav_bringup.commands.evaluate import batch_for_task
+        from uav_sim.batch.tasks import evaluation_tasks
         from uav_sim.catalogue import load_world
         from uav_sim.missions import mission_of
-        from uav_training.course import evaluation_course
-        from uav_training.moments import episode_moments
+        from uav_training.animation_frames import episode_moments
 
         config, world = config_of(args), load_world(args.world or "paper", args.seed)
         mission_of(world, config, args.mission, args.seed)
-        course = evaluation_course(config, world, args.mission + 1, args.seed)
-        course = dataclasses.replace(course, tasks=course.tasks[-1:])
-        moments = episode_moments(config, course, load_policy(config), fleet_for_task(args, config, course))
+        task_set = evaluation_tasks(config, world, args.mission + 1, args.seed)
+        task_set = dataclasses.replace(task_set, tasks=task_set.tasks[-1:])
+        moments = episode_moments(config, task_set, load_policy(config), batch_for_task(args, config, task_set))
     return {"animation": str(path), "frames": save_animation(moments, path)}
 
 

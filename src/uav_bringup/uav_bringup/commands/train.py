@@ -52,7 +52,7 @@ def export(args: Namespace) -> dict[str, Any]:
 
 
 def reproduce(args: Namespace) -> dict[str, Any]:
-    from uav_training.experiments.reproduce import reproduce_papers
+    from uav_training.papers.reproduce import reproduce_papers
 
     config = config_of(args, base={"profile": "paper"})
     folder = Path(args.out or "runs/reproduce" + "-quick" * args.quick)

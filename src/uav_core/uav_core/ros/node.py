@@ -24,7 +24,7 @@ from uav_core.errors import UavnavError
 from uav_core.network import dds_environment
 from uav_core.processes import ignore_interrupts, keep_freed_memory
 from uav_core.ros.cdr import parsing
-from uav_core.settings.field import Setting
+from uav_core.settings.setting import Setting
 
 # Reliable publishers and best-effort subscribers each match either kind of peer.
 RELIABLE = QoSProfile(depth=10)

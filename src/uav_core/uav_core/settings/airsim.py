@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from uav_core.settings.field import setting
+from uav_core.settings.setting import setting
 
 
 @dataclass(frozen=True)

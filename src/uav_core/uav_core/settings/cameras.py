@@ -10,7 +10,7 @@ import numpy as np
 from uav_core.errors import UavnavError
 from uav_core.geometry import OPTICAL_AXES, matrix_from_euler
 from uav_core.kernel import Array
-from uav_core.settings.field import setting
+from uav_core.settings.setting import setting
 
 CAMERA_NAMES = ("left", "front", "right")
 FURTHEST_MOUNT = 3.0  # m from the centre, by the ranges of x, y and z

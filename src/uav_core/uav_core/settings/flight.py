@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from uav_core.errors import UavnavError
 from uav_core.kernel import NO_BOUNDS, Bounds
-from uav_core.settings.field import setting
+from uav_core.settings.setting import setting
 
 MAX_COORDINATE = 100_000.0  # m
 

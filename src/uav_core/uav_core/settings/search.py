@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from uav_core.errors import UavnavError
-from uav_core.settings.field import setting
 from uav_core.settings.flight import MAX_COORDINATE
+from uav_core.settings.setting import setting
 
 MAX_CORNERS = 1000
 

@@ -10,8 +10,8 @@ from uav_core.config import Config
 from uav_core.geometry import length
 from uav_core.kernel import Array, kernel
 from uav_mission.grid import LETHAL
-from uav_mission.search.aims import SWEEPING, Situation, futile, map_penalty, take_aim
 from uav_mission.search.coverage import OUTSIDE, Coverage, cell_at
+from uav_mission.search.state import SWEEPING, SearchContext, futile, map_penalty, set_viewpoint
 
 MAX_STATIONS = 8192
 
@@ -37,15 +37,17 @@ def stations(coverage: Coverage, start: tuple[float, float], reach: float) -> Ar
 
 
 @kernel
-def mow(config: Config, now: Situation, points: Array) -> bool:
+def mow(config: Config, context: SearchContext, points: Array) -> bool:
     """Fly the stations in turn, passing over those that turn out to be inside or behind something."""
-    state, coverage = now.state, now.coverage
-    first = max(state["aim"], 0) + (state["aim"] >= 0 and futile(now))
+    state, coverage = context.state, context.coverage
+    first = max(state["viewpoint"], 0) + (state["viewpoint"] >= 0 and futile(context))
     for station in range(first, state["stations"]):
         x, y = points[station, 0], points[station, 1]
-        passed = length(x - now.motion.x, y - now.motion.y) < 4 or coverage.cells[cell_at(coverage, x, y)] == OUTSIDE
-        if not passed and map_penalty(config, now, x, y) != LETHAL:
-            if station != state["aim"] or state["phase"] != SWEEPING:
-                take_aim(now, station, (x, y))
+        passed = (
+            length(x - context.motion.x, y - context.motion.y) < 4 or coverage.cells[cell_at(coverage, x, y)] == OUTSIDE
+        )
+        if not passed and map_penalty(config, context, x, y) != LETHAL:
+            if station != state["viewpoint"] or state["phase"] != SWEEPING:
+                set_viewpoint(context, station, (x, y))
             return True
     return False

@@ -8,9 +8,16 @@ from uav_core.config import Config
 from uav_core.geometry import wrap
 from uav_core.kernel import kernel
 from uav_mission.planner import reached, step_back
-from uav_mission.search.aims import Situation, futile, take_aim
 from uav_mission.search.coverage import CLOSED, SEEN, centre_of
-from uav_mission.search.survey import Box, Survey, likelihood, plausibility, take_survey, worth_round
+from uav_mission.search.information_gain import (
+    Box,
+    InformationGain,
+    likelihood,
+    plausibility,
+    update_information_gain,
+    worth_round,
+)
+from uav_mission.search.state import SearchContext, futile, set_viewpoint
 
 _RETHINK = 3.0  # s between choices, at most
 _SOONEST = 1.2  # s between them, at least
@@ -23,43 +30,43 @@ _TURN = 3.0  # m of route that a radian of turn costs
 _EARLY = 8.0  # m along a route at which its direction is taken
 _RING = 3.0  # m beyond the swath in which unseen ground counts against a route
 _RING_WEIGHT = 0.6  # how much it does
-_LOYALTY = 1.15  # how much better than the present aim another must be
+_LOYALTY = 1.15  # how much better than the present viewpoint another must be
 
 
 @kernel
-def sweep(config: Config, now: Situation, survey: Survey) -> bool:
+def sweep(config: Config, context: SearchContext, information: InformationGain) -> bool:
     """Keep the navigator flying for unseen ground; false when there is none left."""
-    state, cells, side = now.state, now.coverage.cells, len(now.coverage.cells)
-    aim = state["aim"]
-    state["since_choice"] += now.dt
-    if aim >= 0 and futile(now):
-        for row in range(max(aim // side - 1, 0), min(aim // side + 2, side)):
-            for column in range(max(aim % side - 1, 0), min(aim % side + 2, side)):
+    state, cells, side = context.state, context.coverage.cells, len(context.coverage.cells)
+    viewpoint = state["viewpoint"]
+    state["since_choice"] += context.dt
+    if viewpoint >= 0 and futile(context):
+        for row in range(max(viewpoint // side - 1, 0), min(viewpoint // side + 2, side)):
+            for column in range(max(viewpoint % side - 1, 0), min(viewpoint % side + 2, side)):
                 if cells[row, column] < SEEN:
                     cells[row, column] = CLOSED
-        aim = -1
-    done = aim >= 0 and cells[aim // side, aim % side] >= SEEN
-    if aim < 0 or state["since_choice"] > (_SOONEST if done else max(_RETHINK, state["closest"] / 12)):
+        viewpoint = -1
+    done = viewpoint >= 0 and cells[viewpoint // side, viewpoint % side] >= SEEN
+    if viewpoint < 0 or state["since_choice"] > (_SOONEST if done else max(_RETHINK, state["closest"] / 12)):
         state["since_choice"] = 0.0
-        chosen = _choose(config, now, survey, aim)
+        chosen = _choose(config, context, information, viewpoint)
         if chosen < 0:
             return False
-        if chosen != aim:
-            take_aim(now, chosen, centre_of(now.coverage, chosen // side, chosen % side))
+        if chosen != viewpoint:
+            set_viewpoint(context, chosen, centre_of(context.coverage, chosen // side, chosen % side))
     return True
 
 
 @kernel
-def _choose(config: Config, now: Situation, survey: Survey, aim: int) -> int:
+def _choose(config: Config, context: SearchContext, information: InformationGain, viewpoint: int) -> int:
     """The flat index of the cell to fly for, or -1 when all that can be reached has been seen."""
-    side, size, hint = len(now.coverage.cells), now.coverage.size, now.state["hint"]
-    rich = _RICH * (2 * now.reach / size) ** 2 * likelihood(now, now.motion.x, now.motion.y)
+    side, size, hint = len(context.coverage.cells), context.coverage.size, context.state["hint"]
+    rich = _RICH * (2 * context.reach / size) ** 2 * likelihood(context, context.motion.x, context.motion.y)
     horizon = _HORIZON / size
     while True:
-        box = take_survey(config, now, survey, horizon)
-        best, rate = _best(now, survey, box, _LATTICE, aim)
+        box = update_information_gain(config, context, information, horizon)
+        best, rate = _best(context, information, box, _LATTICE, viewpoint)
         if best < 0:
-            best, rate = _best(now, survey, box, 1, aim)
+            best, rate = _best(context, information, box, 1, viewpoint)
         # Scraps nearby can wait if there is open ground further off.
         if best >= 0 and (rate > rich or horizon >= min(side, _FAR / size) or hint[2] > 0):
             return best
@@ -68,50 +75,56 @@ def _choose(config: Config, now: Situation, survey: Survey, aim: int) -> int:
         elif hint[2] > 0:
             hint[2], horizon = 0.0, _HORIZON / size
         else:
-            _close_off(now, survey)
+            _close_off(context, information)
             return -1
 
 
 @kernel
-def _close_off(now: Situation, survey: Survey) -> None:
-    """After a survey with no horizon, mark the unseen cells that it did not reach."""
-    cells, side = now.coverage.cells, len(now.coverage.cells)
+def _close_off(context: SearchContext, information: InformationGain) -> None:
+    """After a flood with no horizon, mark the unseen cells that it did not reach."""
+    cells, side = context.coverage.cells, len(context.coverage.cells)
     for cell in range(side * side):
-        if cells[cell // side, cell % side] < SEEN and not reached(survey.work, cell):
+        if cells[cell // side, cell % side] < SEEN and not reached(information.work, cell):
             cells[cell // side, cell % side] = CLOSED
 
 
 @kernel
-def _best(now: Situation, survey: Survey, box: Box, lattice: int, aim: int) -> tuple[int, float]:
-    side = len(survey.wanted)
+def _best(
+    context: SearchContext, information: InformationGain, box: Box, lattice: int, viewpoint: int
+) -> tuple[int, float]:
+    side = len(information.wanted)
     best, best_rate = -1, 0.0
-    if aim >= 0 and reached(survey.work, aim) and survey.wanted[aim // side, aim % side]:
-        best, best_rate = aim, _LOYALTY * _rate(now, survey, box, aim)
+    if (
+        viewpoint >= 0
+        and reached(information.work, viewpoint)
+        and information.wanted[viewpoint // side, viewpoint % side]
+    ):
+        best, best_rate = viewpoint, _LOYALTY * _rate(context, information, box, viewpoint)
     for row in range(box[0], box[2], lattice):
         for column in range(box[1], box[3], lattice):
-            if survey.wanted[row, column]:
-                rate = _rate(now, survey, box, row * side + column)
+            if information.wanted[row, column]:
+                rate = _rate(context, information, box, row * side + column)
                 if rate > best_rate:
                     best, best_rate = row * side + column, rate
     return best, best_rate
 
 
 @kernel
-def _rate(now: Situation, survey: Survey, box: Box, end: int) -> float:
+def _rate(context: SearchContext, information: InformationGain, box: Box, end: int) -> float:
     """What the route to a cell uncovers, over what the route costs."""
-    side, motion = len(survey.wanted), now.motion
-    _add_up_route(now, survey, box, end)
-    x, y = centre_of(now.coverage, survey.early[end] // side, survey.early[end] % side)
+    side, motion = len(information.wanted), context.motion
+    _add_up_route(context, information, box, end)
+    x, y = centre_of(context.coverage, information.early[end] // side, information.early[end] % side)
     turn = abs(wrap(math.atan2(y - motion.y, x - motion.x) - motion.yaw))
-    cost = survey.work.cost[end] * now.coverage.size + _SET_OUT + _TURN * turn
-    return survey.gains[end] * math.sqrt(plausibility(now, end // side, end % side)) / cost
+    cost = information.work.cost[end] * context.coverage.size + _SET_OUT + _TURN * turn
+    return information.gains[end] * math.sqrt(plausibility(context, end // side, end % side)) / cost
 
 
 @kernel
-def _add_up_route(now: Situation, survey: Survey, box: Box, end: int) -> None:
+def _add_up_route(context: SearchContext, information: InformationGain, box: Box, end: int) -> None:
     """Fill in `gains` and `early` along the route to a cell. Routes form a tree, so most of it is done already."""
-    work, gains, side, size = survey.work, survey.gains, len(survey.wanted), now.coverage.size
-    half, ring = max(int(now.reach / size), 1), int(_RING / size) + 1
+    work, gains, side, size = information.work, information.gains, len(information.wanted), context.coverage.size
+    half, ring = max(int(context.reach / size), 1), int(_RING / size) + 1
     path, count, cell = work.heap, 0, end  # the heap is free once the routes are found
     while cell >= 0 and gains[cell] == 0:
         path[count] = cell
@@ -119,9 +132,11 @@ def _add_up_route(now: Situation, survey: Survey, box: Box, end: int) -> None:
     for index in range(count - 1, -1, -1):
         cell = path[index]
         before, stride = step_back(work, side, cell)
-        swath = worth_round(survey, box, cell // side, cell % side, half)
+        swath = worth_round(information, box, cell // side, cell % side, half)
         # Unseen ground just beyond the swath would be left as a sliver, so routes keep to the edge of what is seen.
-        beyond = worth_round(survey, box, cell // side, cell % side, half + ring) - swath
+        beyond = worth_round(information, box, cell // side, cell % side, half + ring) - swath
         gain = stride * max(swath - _RING_WEIGHT * beyond, 0.1 * swath, 0.0)
         gains[cell] = gains[before] + gain if before >= 0 else 1.0
-        survey.early[cell] = survey.early[before] if before >= 0 and work.cost[before] * size > _EARLY else cell
+        information.early[cell] = (
+            information.early[before] if before >= 0 and work.cost[before] * size > _EARLY else cell
+        )

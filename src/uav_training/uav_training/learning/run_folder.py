@@ -18,6 +18,7 @@ import torch
 
 from uav_core.errors import UavnavError
 from uav_core.files import write_whole
+from uav_core.jit import source_key
 
 FORMAT = 1
 IDENTITY, CHECKPOINT, RESULT = "run.json", "checkpoint.pkl", "result.json"
@@ -73,12 +74,36 @@ def save_checkpoint(folder: Path, model: Any, state: dict[str, Any]) -> None:
     write_whole(folder / CHECKPOINT, pickle.dumps(content, protocol=5))
 
 
+class _Dropped:
+    """Stands for an object of ours in a checkpoint. It takes any arguments and any state."""
+
+    def __new__(cls, *_arguments: object) -> _Dropped:
+        return super().__new__(cls)
+
+
+class _Unpickler(pickle.Unpickler):
+    """Release 0.1 stored its simulator as objects of classes that have since changed. They are dropped."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        return _Dropped if module.startswith("uav_") else super().find_class(module, name)
+
+
+def pack_simulator(simulator: object) -> tuple[str, bytes]:
+    """The flights under way. They are worth keeping only for the very code that was flying them."""
+    return source_key(type(simulator).__module__), pickle.dumps(simulator, protocol=5)
+
+
+def unpack_simulator(packed: tuple[str, bytes] | None, present: object) -> Any:
+    """None if other code packed it; the run then goes on with fresh flights."""
+    return pickle.loads(packed[1]) if packed and packed[0] == source_key(type(present).__module__) else None
+
+
 def load_checkpoint(folder: Path, model: Any) -> tuple[Any, dict[str, Any]]:
     """The saved model in place of `model`, and the state saved with it; `model` and {} if there is none."""
     if not (folder / CHECKPOINT).exists():
         return model, {}
     try:
-        content = pickle.loads((folder / CHECKPOINT).read_bytes())
+        content = _Unpickler(io.BytesIO((folder / CHECKPOINT).read_bytes())).load()
     except Exception:  # unpickling a damaged file can raise anything
         raise UavnavError(f"{folder / CHECKPOINT} is damaged; remove it to start this run again") from None
     archive = io.BytesIO(content["model"])

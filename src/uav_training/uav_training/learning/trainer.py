@@ -21,21 +21,21 @@ from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.files import replacing, write_whole
 from uav_rl_policy.policy import policy_from_bytes
+from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.tasks import repeatable, training_tasks
 from uav_sim.catalogue import TRAINING, VALIDATION
-from uav_training.course import repeatable, training_course
 from uav_training.evaluation import evaluate, usable_cores
-from uav_training.fleet import Fleet
-from uav_training.flight import TERMS
 from uav_training.learning import run_folder
 from uav_training.learning.algorithms import make_model, prepare_torch
 from uav_training.learning.export import to_onnx
-from uav_training.learning.vec_env import SquadronEnv
+from uav_training.learning.vec_env import ThreadedEnv
 from uav_training.plots import plot_curves
-from uav_training.squadron import Squadron, training_config
+from uav_training.reward import TERMS
+from uav_training.threaded import ThreadedSim, training_config
 
 _ROUNDS = 6  # of learning between validations; each is logged, and may be followed by a checkpoint
 _CHECKPOINT_PERIOD = 10.0  # s
-_PROMOTION_RATE, _PROMOTION_STEP = 0.8, 0.1  # the success that earns this much more of the course
+_PROMOTION_RATE, _PROMOTION_STEP = 0.8, 0.1  # the success that earns this much more of the tasks
 
 
 @dataclass
@@ -58,16 +58,18 @@ class Trainer:
         train = config.train
         self.config, self.seed, self.airsim, self.threads = config, seed, airsim, threads or usable_cores()
         prepare_torch(device, max(train.layers, default=1), self.threads)
-        make_fleet: Callable[..., Fleet] = Fleet
+        make_batch: Callable[..., BatchSim] = BatchSim
         if airsim:
-            from uav_training.live import LiveFleet
+            from uav_training.airsim_episode import AirsimEpisode
 
-            make_fleet = partial(LiveFleet, address=airsim)
-        course = training_course(config, train.world, seed, TRAINING)
+            make_batch = partial(AirsimEpisode, address=airsim)
+        task_set = training_tasks(config, train.world, seed, TRAINING)
         self.validation = repeatable(
-            training_course(config, train.world, seed, VALIDATION, train.evaluation_episodes), seed
+            training_tasks(config, train.world, seed, VALIDATION, train.evaluation_episodes), seed
         )
-        self.env = SquadronEnv(config, Squadron(config, course, 1 if airsim else train.envs, self.threads, make_fleet))
+        self.env = ThreadedEnv(
+            config, ThreadedSim(config, task_set, 1 if airsim else train.envs, self.threads, make_batch)
+        )
         self.model = make_model(train, self.env, seed, device)
         self.progress = Progress(difficulty=_PROMOTION_STEP if train.curriculum else 1.0)
 
@@ -98,8 +100,8 @@ class Trainer:
         self.model, state = run_folder.load_checkpoint(folder, self.model)
         if state:
             self.progress = Progress(**state["progress"])
-            if state["squadron"] and not self.airsim:
-                self.env.squadron = state["squadron"]
+            if simulator := run_folder.unpack_simulator(state.get("simulator"), self.env.threaded):
+                self.env.threaded = simulator
             else:
                 self.model._last_obs = None  # so that SB3 resets the environment
 
@@ -128,8 +130,8 @@ class Trainer:
                 bar.update(min(self.model.num_timesteps, train.total_steps) - bar.n)
                 if progress.seconds - saved > _CHECKPOINT_PERIOD and progress.best:
                     saved = progress.seconds
-                    squadron = None if self.airsim else self.env.squadron
-                    run_folder.save_checkpoint(folder, self.model, {"progress": vars(progress), "squadron": squadron})
+                    threaded = None if self.airsim else run_folder.pack_simulator(self.env.threaded)
+                    run_folder.save_checkpoint(folder, self.model, {"progress": vars(progress), "simulator": threaded})
 
     def _learn(self, until: int) -> dict[str, float]:
         train, model, progress = self.config.train, self.model, self.progress
@@ -142,7 +144,7 @@ class Trainer:
             model.exploration_schedule = ConstantSchedule(
                 max(1 - done / model.exploration_fraction, model.exploration_final_eps)
             )
-        self.env.squadron.set_difficulty(progress.difficulty)
+        self.env.threaded.set_difficulty(progress.difficulty)
         model.learn(until - model.num_timesteps, reset_num_timesteps=False, log_interval=None)
         if not self.env.finished:
             return {}

@@ -1,4 +1,4 @@
-"""A squadron as stable-baselines3's kind of vectorised environment."""
+"""A ThreadedSim as stable-baselines3's kind of vectorised environment."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.outcome import FLYING, REACHED, ended
 from uav_training.env import spaces
-from uav_training.squadron import Squadron
+from uav_training.threaded import ThreadedSim
 
 # What DQN chooses from: three speeds by five yaw rates.
 DISCRETE_ACTIONS = np.array([(s, w) for s in (-1, 0, 1) for w in (-1, -0.3, 0, 0.3, 1)], np.float32)
@@ -54,34 +54,36 @@ class BatchEnv(VecEnv):
         return infos
 
 
-class SquadronEnv(BatchEnv):
+class ThreadedEnv(BatchEnv):
     """`finished` gathers (success, steps, *reward terms) of each flight that ends, until it is cleared."""
 
-    def __init__(self, config: Config, squadron: Squadron) -> None:
-        self.squadron = squadron
+    def __init__(self, config: Config, threaded: ThreadedSim) -> None:
+        self.threaded = threaded
         self.finished: list[Sequence[float]] = []
         self._discrete = config.train.algo == "dqn"
         observations, actions = spaces(config)
-        super().__init__(squadron.count, observations, Discrete(len(DISCRETE_ACTIONS)) if self._discrete else actions)
+        super().__init__(threaded.count, observations, Discrete(len(DISCRETE_ACTIONS)) if self._discrete else actions)
 
     def reset(self) -> Array:
-        self.squadron.reset(np.random.default_rng(self._seeds[0]))
+        self.threaded.reset(np.random.default_rng(self._seeds[0]))
         self._reset_seeds()
-        return self.squadron.gather("observations")
+        return self.threaded.gather("observations")
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        squadron = self.squadron
-        squadron.step(DISCRETE_ACTIONS[self._actions] if self._discrete else self._actions)
-        observations, rewards, outcomes = map(squadron.gather, ("observations", "rewards", "outcomes"))
+        threaded = self.threaded
+        threaded.step(DISCRETE_ACTIONS[self._actions] if self._discrete else self._actions)
+        observations, outcomes = map(threaded.gather, ("observations", "outcomes"))
+        rewards = threaded.last_rewards()
         infos, done = self._infos(observations, outcomes), outcomes != FLYING
         if done.any():
-            for fleet in squadron.fleets:
-                for flight in fleet.flights[fleet.outcomes != FLYING]:
-                    self.finished.append((flight["outcome"] == REACHED, flight["steps"], *flight["returns"]))
-            squadron.restart()
-            observations = squadron.gather("observations")
+            for part in threaded.rewards:
+                for index in np.flatnonzero(part.batch.outcomes != FLYING):
+                    flight = part.batch.flights[index]
+                    self.finished.append((flight["outcome"] == REACHED, flight["steps"], *part.returns[index]))
+            threaded.restart()
+            observations = threaded.gather("observations")
         return observations, rewards.astype(np.float32), done, infos
 
     def close(self) -> None:
-        for fleet in self.squadron.fleets:
-            fleet.close()
+        for batch in self.threaded.batches:
+            batch.close()

@@ -9,7 +9,7 @@ import numpy as np
 from uav_core.geometry import clip, length
 from uav_core.jit import compiled
 from uav_core.kernel import Array, kernel
-from uav_training.lightweight.arena import DIRECTIONS, KICK, NEAREST, RADIUS, SIGHT, TOP_SPEED
+from uav_training.papers.lightweight.arena import DIRECTIONS, KICK, NEAREST, RADIUS, SIGHT, TOP_SPEED
 
 _LOOKS = (2, 7)  # steps for which each action is imagined to be repeated
 EXTRA_INPUTS = 2 * NEAREST + len(_LOOKS) * len(DIRECTIONS)

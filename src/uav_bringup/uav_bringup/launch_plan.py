@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from uav_bringup import graph
 from uav_bringup.cli import ONE_THREAD
-from uav_bringup.plan import plan_flight
+from uav_bringup.preflight import plan_flight
 from uav_core import documents, topics
 from uav_core.config import Config, load_config, read_parameter_file
 from uav_core.files import new_file

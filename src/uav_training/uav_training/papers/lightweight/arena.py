@@ -12,7 +12,7 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array, Record, kernel
 from uav_core.outcome import COLLISION, FLYING, REACHED, TIMEOUT
 from uav_sim.shapes import OBSTACLE, centre, grazes, segment_distance
-from uav_training.lightweight.maps import KINDS, MOST_OBSTACLES, make_map
+from uav_training.papers.lightweight.maps import KINDS, MOST_OBSTACLES, make_map
 
 TASKS = {"displacement": (12, 4), "velocity": (15, 5)}  # inputs, actions
 RADIUS, ARRIVAL, MAX_STEPS = 0.5, 1.0, 400  # m, m

@@ -14,7 +14,7 @@ from uav_mission.search.coverage import Coverage
 
 OVER, SWEEPING, CHECKING, APPROACHING, RETURNING = range(5)
 PHASES = ("over", "sweeping", "checking a detection", "flying to the target", "returning to the start")
-_GIVE_UP = 20.0  # s for which an aim may come no nearer
+_GIVE_UP = 20.0  # s for which a viewpoint may come no nearer
 
 # In odom: m and s.
 SEARCH = np.dtype(
@@ -27,16 +27,16 @@ SEARCH = np.dtype(
         ("focus", "f8", 2),  # where the target is likeliest
         ("time_left", "f8"),
         ("t", "f8"),
-        ("aim", "i8"),  # the cell being flown for, or the lawn-mower's station; -1 for none
+        ("viewpoint", "i8"),  # the cell being flown for, or the lawn-mower's station; -1 for none
         ("stations", "i8"),
         ("since_choice", "f8"),
-        ("closest", "f8"),  # to the aim
+        ("closest", "f8"),  # to the viewpoint
         ("stalled", "f8"),  # since that fell
     ]
 )
 
 
-class Situation(NamedTuple):
+class SearchContext(NamedTuple):
     """All that one vehicle knows in one frame."""
 
     state: Record  # of SEARCH
@@ -49,23 +49,23 @@ class Situation(NamedTuple):
 
 
 @kernel
-def map_penalty(config: Config, now: Situation, x: float, y: float) -> int:
-    column, row = to_cells(config, now.guide, x, y)
-    side = len(now.penalty)
-    return now.penalty[int(row), int(column)] if 0 <= row < side and 0 <= column < side else 0
+def map_penalty(config: Config, context: SearchContext, x: float, y: float) -> int:
+    column, row = to_cells(config, context.guide, x, y)
+    side = len(context.penalty)
+    return context.penalty[int(row), int(column)] if 0 <= row < side and 0 <= column < side else 0
 
 
 @kernel
-def take_aim(now: Situation, aim: int, point: tuple[float, float]) -> None:
-    now.state["aim"], now.state["closest"], now.state["stalled"] = aim, np.inf, 0.0
-    set_goal(now.guide, point[0], point[1])
+def set_viewpoint(context: SearchContext, viewpoint: int, point: tuple[float, float]) -> None:
+    context.state["viewpoint"], context.state["closest"], context.state["stalled"] = viewpoint, np.inf, 0.0
+    set_goal(context.guide, point[0], point[1])
 
 
 @kernel
-def futile(now: Situation) -> bool:
-    """Whether the navigator is done with the aim, has no route to it, or gets no nearer."""
-    state, guide = now.state, now.guide
-    distance = length(guide["goal"][0] - now.motion.x, guide["goal"][1] - now.motion.y)
-    state["stalled"] = 0.0 if distance < state["closest"] else state["stalled"] + now.dt
+def futile(context: SearchContext) -> bool:
+    """Whether the navigator is done with the viewpoint, has no route to it, or gets no nearer."""
+    state, guide = context.state, context.guide
+    distance = length(guide["goal"][0] - context.motion.x, guide["goal"][1] - context.motion.y)
+    state["stalled"] = 0.0 if distance < state["closest"] else state["stalled"] + context.dt
     state["closest"] = min(state["closest"], distance)
     return not guide["active"] or guide["blocked"] > 0 or state["stalled"] > _GIVE_UP * (1 + state["closest"] / 10)

@@ -10,23 +10,30 @@ from uav_core.scan import BINS, nearest_in_sectors
 from uav_fusion.brake import brake, take_in
 from uav_mission.navigator import set_goal
 from uav_rl_policy.observation import observe_surroundings
+from uav_sim.batch.flight import fence_of, odometry
+from uav_sim.batch.stepping import lose_frame, under_way
 from uav_sim.noise import normal
 from uav_sim.scene import Scene
 from uav_sim.sensors import cast_scan
-from uav_training.flight import fence_of, odometry
-from uav_training.stepping import lose_frame, under_way
 
 
 @compiled
 def scan(
-    configs: Array, scene: Scene, flights: Array, cameras: Array, depths: Array, blank: Array, due: Array, scans: Array
+    configs: Array,
+    scene: Scene,
+    flights: Array,
+    cameras: Array,
+    depths: Array,
+    blank: Array,
+    stepped: Array,
+    scans: Array,
 ) -> None:
     config = configs[0]
     for index in range(len(flights)):
         flight, ranges = flights[index], scans[index]
-        if due[index]:
+        if stepped[index]:
             lose_frame(config, flight)
-        if due[index] and flight["lost"] == 0:
+        if stepped[index] and flight["lost"] == 0:
             for beam in range(BINS):
                 ranges[beam] = blank[beam]
             cast_scan(
@@ -63,14 +70,14 @@ def apply_brakes(configs: Array, grids: Array, flights: Array, brakes: Array, sc
 
 
 @compiled
-def brief_guides(grids: Array, flights: Array, guides: Array, due: Array, motions: Array, fresh: Array) -> None:
+def brief_guides(grids: Array, flights: Array, guides: Array, stepped: Array, motions: Array, fresh: Array) -> None:
     """Give each new flight's guide its goal and bounds, and gather what the guides need for this frame."""
     for index in range(len(flights)):
         flight, guide = flights[index], guides[index]
-        fresh[index] = due[index] and flight["lost"] == 0
+        fresh[index] = stepped[index] and flight["lost"] == 0
         for column, value in enumerate(odometry(flight)):
             motions[index, column] = value
-        if due[index] and flight["steps"] == 0:
+        if stepped[index] and flight["steps"] == 0:
             guide["mapping"] = False
             for side, value in enumerate(fence_of(grids[flight["task"]["world"]], flight)):
                 guide["fence"][side] = value
@@ -91,11 +98,11 @@ def heed_guides(flights: Array, guides: Array, verdicts: Array, fresh: Array) ->
 
 @compiled
 def look_round(
-    configs: Array, grids: Array, flights: Array, sights: Array, scans: Array, due: Array, observations: Array
+    configs: Array, grids: Array, flights: Array, sights: Array, scans: Array, stepped: Array, observations: Array
 ) -> None:
     for index in range(len(flights)):
         flight, sight = flights[index], sights[index]
-        if due[index] and flight["lost"] == 0:
+        if stepped[index] and flight["lost"] == 0:
             if flight["steps"] == 0:
                 sight["points"]["count"] = 0
                 sight["tracks"]["sightings"][:] = 0.0

@@ -1,4 +1,4 @@
-"""Fleets that fly random tasks for ever, on as many cores as pay their way."""
+"""Batches that fly one random task after another, split over threads."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.outcome import FLYING
 from uav_rl_policy.action import action_scale
-from uav_training.course import Course
+from uav_sim.batch.flight import DRAW
+from uav_sim.batch.simulator import BatchSim, needs_scans
+from uav_sim.batch.tasks import TaskSet
 from uav_training.evaluation import usable_cores
-from uav_training.fleet import Fleet, needs_scans
-from uav_training.flight import DRAW
+from uav_training.reward import Rewards
 
 # Vehicles that a thread needs before its work outweighs waking it: with sectors alone, and with scans.
 _LIGHT_SHARE, _HEAVY_SHARE = 512, 32
@@ -33,16 +34,16 @@ def training_config(config: Config) -> Config:
     return config.changed({"sim.brake": config.train.brake, "mission.use_map": config.train.use_map})
 
 
-class Squadron:
+class ThreadedSim:
     """`count` vehicles, split over threads. The flights do not depend on the split."""
 
     def __init__(
         self,
         config: Config,
-        course: Course,
+        task_set: TaskSet,
         count: int,
         threads: int | None = None,
-        make_fleet: Callable[..., Fleet] = Fleet,
+        make_batch: Callable[..., BatchSim] = BatchSim,
     ) -> None:
         config, observation = training_config(config), config.train.observation
         share = _HEAVY_SHARE if needs_scans(config, observation) else _LIGHT_SHARE
@@ -50,42 +51,50 @@ class Squadron:
         edges = np.linspace(0, count, parts + 1).astype(int)
         self.count = count
         self.spans = [slice(first, end) for first, end in zip(edges, edges[1:])]
-        self.fleets = [
-            make_fleet(config, course, s.stop - s.start, observation, action_scale(config)) for s in self.spans
+        self.batches = [
+            make_batch(config, task_set, s.stop - s.start, observation, action_scale(config)) for s in self.spans
         ]
+        self.rewards = [Rewards(batch) for batch in self.batches]
 
     def gather(self, name: str) -> Array:
-        """A copy of one of the fleets' arrays, for all the vehicles."""
-        return np.concatenate([getattr(fleet, name) for fleet in self.fleets])
+        """A copy of one of the batches' arrays, for all the vehicles."""
+        return np.concatenate([getattr(batch, name) for batch in self.batches])
+
+    def last_rewards(self) -> Array:
+        return np.concatenate([rewards.last for rewards in self.rewards])
 
     def set_difficulty(self, share: float) -> None:
         """Draw only from this share of the tasks, easiest first."""
-        for fleet in self.fleets:
-            fleet.tasks = fleet.course.tasks[: max(round(share * len(fleet.course.tasks)), 1)]
+        for batch in self.batches:
+            batch.tasks = batch.task_set.tasks[: max(round(share * len(batch.task_set.tasks)), 1)]
 
     def reset(self, rng: np.random.Generator) -> None:
         streams = rng.integers(0, 2**63, self.count)
-        for fleet, span in zip(self.fleets, self.spans):
-            fleet.flights["rng"], fleet.orders[:] = streams[span], DRAW
+        for batch, span in zip(self.batches, self.spans):
+            batch.flights["rng"], batch.reset_tasks[:] = streams[span], DRAW
         self.restart()
 
     def restart(self) -> None:
         """Start a new flight wherever the last step ended one."""
-        self._each(lambda fleet, span: fleet.restart())
+        self._each(lambda batch, span: batch.restart())
 
     def step(self, actions: Array) -> None:
         """Step every vehicle. One whose flight ended, unless restarted, spends this step starting anew."""
         actions = checked_actions(actions, self.count)
 
-        def step_fleet(fleet: Fleet, span: slice) -> None:
-            fleet.step(actions[span])
-            fleet.orders[fleet.outcomes != FLYING] = DRAW
+        def step_batch(batch: BatchSim, span: slice) -> None:
+            batch.step(actions[span])
+            batch.reset_tasks[batch.outcomes != FLYING] = DRAW
 
-        self._each(step_fleet)
+        self._each(step_batch)
 
-    def _each(self, work: Callable[[Fleet, slice], None]) -> None:
-        others = [_pool(os.getpid()).submit(work, *pair) for pair in zip(self.fleets[1:], self.spans[1:])]
-        work(self.fleets[0], self.spans[0])
+    def _each(self, work: Callable[[BatchSim, slice], None]) -> None:
+        def run(rewards: Rewards, span: slice) -> None:
+            work(rewards.batch, span)
+            rewards.update()
+
+        others = [_pool(os.getpid()).submit(run, *pair) for pair in zip(self.rewards[1:], self.spans[1:])]
+        run(self.rewards[0], self.spans[0])
         for other in others:
             other.result()
 

@@ -22,7 +22,7 @@ def stale_after(timeout: float, period: float) -> float:
     return max(timeout, _STALE_PERIODS * period)
 
 
-class Freshness:
+class StreamTimeout:
     """The rate and age of one stream, on whichever clock the caller reads."""
 
     def __init__(self, timeout: float) -> None:
@@ -41,13 +41,13 @@ class Freshness:
         return self.last is None or now - self.last > stale_after(self.timeout, self.period)
 
 
-class Watch:
-    """Freshness on two clocks: the data's, which a quick simulator runs ahead, and the steady one, which
+class TwoClockTimeout:
+    """StreamTimeout on two clocks: the data's, which a quick simulator runs ahead, and the steady one, which
     still runs when the data stops. In lockstep the world waits for us, so only a long silence counts."""
 
     def __init__(self, config: Config) -> None:
-        self.data = Freshness(config.safety.timeout)
-        self.steady = Freshness(LOCKSTEP_PATIENCE if config.airsim.lockstep else config.safety.timeout)
+        self.data = StreamTimeout(config.safety.timeout)
+        self.steady = StreamTimeout(LOCKSTEP_PATIENCE if config.airsim.lockstep else config.safety.timeout)
 
     def heard(self, data_time: float) -> None:
         self.data.heard(data_time)
@@ -57,11 +57,11 @@ class Watch:
         return self.data.stale(data_time) or self.steady.stale(time.monotonic())
 
 
-class HeldCommand:
+class CommandGate:
     """`cmd_vel` as a vehicle should obey it: a stop, unless it is finite, fresh, and from a recent frame."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._watch = config, Watch(config)
+        self._config, self._watch = config, TwoClockTimeout(config)
         self._command = (0.0, 0.0)
 
     def take(self, speed: float, yaw_rate: float, stamp: float, now: float) -> None:

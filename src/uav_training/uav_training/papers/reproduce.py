@@ -10,11 +10,11 @@ from typing import Any
 from uav_core.config import Config
 from uav_core.files import write_whole
 from uav_training.evaluation import usable_cores
-from uav_training.experiments import figures, report
-from uav_training.experiments.dqn import dqn_jobs
-from uav_training.experiments.hybrid import sweep_jobs, table_jobs
-from uav_training.experiments.jobs import run_jobs
 from uav_training.learning.run_folder import claimed
+from uav_training.papers import figures, report
+from uav_training.papers.dqn import dqn_jobs
+from uav_training.papers.hybrid import sweep_jobs, table_jobs
+from uav_training.papers.jobs import run_jobs
 
 SEEDS = 3
 

@@ -1,4 +1,4 @@
-"""A course: some worlds, and the tasks to fly in them."""
+"""Some worlds, and the tasks to fly in them."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.settings.cameras import FURTHEST_MOUNT
+from uav_sim.batch.flight import TASK
 from uav_sim.catalogue import EVALUATION, FAMILIES, TRAINING, load_world
 from uav_sim.missions import missions_for, random_missions
 from uav_sim.scene import Scene, build_scene
 from uav_sim.world import World
-from uav_training.flight import TASK
 
-_TASKS = 8192  # in a course to train on
+_TASKS = 8192  # in a set to train on
 _THINNED = (0.2, 0.4, 0.6, 0.8)  # shares of a fixed world's obstacles that a curriculum begins with
 
 
 @dataclass(frozen=True)
-class Course:
+class TaskSet:
     worlds: Sequence[World]
     scene: Scene
     tasks: Array  # of TASK
@@ -33,28 +33,28 @@ class Course:
         return max(max(w.bounds[2] - w.bounds[0], w.bounds[3] - w.bounds[1]) for w in self.worlds)
 
 
-def make_course(config: Config, worlds: Sequence[World], missions: Sequence[Array]) -> Course:
+def make_task_set(config: Config, worlds: Sequence[World], missions: Sequence[Array]) -> TaskSet:
     tasks = np.zeros(sum(map(len, missions)), TASK)
     tasks["mission"] = np.concatenate(missions)
     tasks["world"] = np.repeat(np.arange(len(worlds)), [len(part) for part in missions])
     tasks["time_limit"] = config.mission.time_limit or np.array([w.time_limit for w in worlds])[tasks["world"]]
     reach = max(config.perception.max_range, config.vehicle.radius + FURTHEST_MOUNT)
-    return Course(worlds, build_scene(worlds, reach), tasks)
+    return TaskSet(worlds, build_scene(worlds, reach), tasks)
 
 
-def evaluation_course(config: Config, world: World, episodes: int | None, seed: int) -> Course:
-    return repeatable(make_course(config, [world], [missions_for(world, config, episodes, seed)]), seed)
+def evaluation_tasks(config: Config, world: World, episodes: int | None, seed: int) -> TaskSet:
+    return repeatable(make_task_set(config, [world], [missions_for(world, config, episodes, seed)]), seed)
 
 
-def repeatable(course: Course, seed: int) -> Course:
+def repeatable(task_set: TaskSet, seed: int) -> TaskSet:
     """Give each task its own random numbers, so that it flies the same whatever is flown beside it."""
-    course.tasks["seed"] = np.random.default_rng((seed, EVALUATION, 2)).integers(1, 2**63, len(course.tasks))
-    return course
+    task_set.tasks["seed"] = np.random.default_rng((seed, EVALUATION, 2)).integers(1, 2**63, len(task_set.tasks))
+    return task_set
 
 
-def training_course(
+def training_tasks(
     config: Config, source: str | Path | World, seed: int, stream: int, tasks: int = _TASKS, listed: bool = False
-) -> Course:
+) -> TaskSet:
     """Random missions in a world, or in several named with commas between them.
 
     A family gives `train.worlds` different worlds. The tasks are in order of difficulty, for the curriculum.
@@ -75,4 +75,4 @@ def training_course(
             shuffled = rng.permutation(world.obstacles)
             graded += [(s, replace(world, obstacles=shuffled[: round(s * len(shuffled))]), missions) for s in _THINNED]
     graded.sort(key=lambda entry: entry[0])
-    return make_course(config, [entry[1] for entry in graded], [entry[2] for entry in graded])
+    return make_task_set(config, [entry[1] for entry in graded], [entry[2] for entry in graded])

@@ -16,7 +16,6 @@ from uav_sim.noise import uniform
 from uav_sim.world import MISSION
 
 QUEUE = 8  # commands remembered, for the longest latency
-TERMS = ("progress", "position", "obstacle", "mover", "action", "time", "jerk", "terminal")
 
 # A mission with its world and time limit (s). A `seed` other than 0 fixes the flight's random numbers.
 TASK = np.dtype([("mission", MISSION), ("world", "i8"), ("time_limit", "f8"), ("seed", "u8")])
@@ -28,7 +27,7 @@ FLIGHT = np.dtype(
         ("rng", "u8"),
         ("steps", "i8"),
         ("outcome", "i8"),
-        ("order", "i8"),  # the task to start at the next move: see KEEP and DRAW
+        ("reset_task", "i8"),  # the task to start at the next move: see KEEP and DRAW
         ("response", "f8"),
         ("delay", "i8"),  # control periods from a frame to its command
         ("drift", "f8", 4),  # the odometry's error east and north (m), and its direction
@@ -42,11 +41,10 @@ FLIGHT = np.dtype(
         ("gained", "f8"),  # m nearer the waypoint in the last step
         ("jerk", "f8"),
         ("mover_distance", "f8"),  # to the nearest one, seen or not, up to `reward.safe_distance`
-        ("returns", "f8", len(TERMS)),
     ],
     align=True,
 )
-KEEP, DRAW = -1, -2  # orders: fly on, or start a task drawn at random
+KEEP, DRAW = -1, -2  # reset_tasks: fly on, or start a task drawn at random
 
 
 @kernel
@@ -57,7 +55,7 @@ def start(config: Config, flight: Record, task: Record) -> None:
     mission, body, sim = task["mission"], flight["body"], config.sim
     body["x"], body["y"], body["yaw"] = mission["x"], mission["y"], mission["yaw"]
     body["vx"] = body["vy"] = body["ax"] = body["ay"] = body["yaw_rate"] = 0.0
-    flight["steps"], flight["outcome"], flight["order"], flight["lost"], flight["hold"] = 0, FLYING, KEEP, 0, False
+    flight["steps"], flight["outcome"], flight["reset_task"], flight["lost"], flight["hold"] = 0, FLYING, KEEP, 0, False
     flight["response"] = sim.response * (1 + sim.response_spread * (2 * uniform(flight) - 1))
     flight["delay"] = round((sim.latency + sim.latency_spread * uniform(flight)) / CONTROL_PERIOD)
     direction = 2 * math.pi * uniform(flight)
@@ -67,7 +65,6 @@ def start(config: Config, flight: Record, task: Record) -> None:
     flight["action"][:] = 0.0
     flight["commands"][:] = 0.0
     flight["queue"][:] = 0.0
-    flight["returns"][:] = 0.0
 
 
 @kernel

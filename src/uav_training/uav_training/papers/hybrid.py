@@ -9,12 +9,12 @@ from typing import Any
 from uav_core.config import Config, make_config
 from uav_core.settings.training import PAPER_TRAINING
 from uav_rl_policy.policy import load_policy
+from uav_sim.batch.tasks import evaluation_tasks, repeatable, training_tasks
 from uav_sim.catalogue import VALIDATION, load_world
-from uav_training.course import evaluation_course, repeatable, training_course
 from uav_training.evaluation import evaluate
-from uav_training.experiments.jobs import Job, Result
 from uav_training.learning.run_folder import RESULT
 from uav_training.learning.trainer import Trainer
+from uav_training.papers.jobs import Job, Result
 
 ALGOS = ("ppo", "td3", "sac")
 SCENARIOS = {  # each table's columns, as (world, algorithm, with APF)
@@ -80,16 +80,16 @@ def train_and_evaluate(folder: Path, settings: dict[str, Any], seed: int, episod
     if not (folder / RESULT).exists():
         Trainer(config, seed, threads=1).run(folder, "uavnav reproduce", show=False)
     if final:
-        course = evaluation_course(config, load_world(config.train.world), episodes, seed)
+        task_set = evaluation_tasks(config, load_world(config.train.world), episodes, seed)
     else:
-        course = repeatable(training_course(config, config.train.world, seed + 1, VALIDATION, episodes), seed)
+        task_set = repeatable(training_tasks(config, config.train.world, seed + 1, VALIDATION, episodes), seed)
     policy = load_policy(config.changed({"policy.name": str(folder / "policy.onnx")}))
-    flown = evaluate(config, course, policy, trace=True, threads=1)
+    flown = evaluate(config, task_set, policy, trace=True, threads=1)
     with (folder / "progress.csv").open() as file:
         history = [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
     flights = []
     for episode in range(TRACES):
-        rows, mission = flown.trace[flown.trace["episode"] == episode], course.tasks["mission"][episode]
+        rows, mission = flown.trace[flown.trace["episode"] == episode], task_set.tasks["mission"][episode]
         goal, outcome = [mission["goal_x"], mission["goal_y"]], int(flown.episodes["outcome"][episode])
         flights.append({"x": rows["x"].tolist(), "y": rows["y"].tolist(), "goal": goal, "outcome": outcome})
     return {"summary": flown.summary(), "history": history, "flights": flights}

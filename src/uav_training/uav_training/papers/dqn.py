@@ -18,15 +18,15 @@ from uav_core.kernel import Array
 from uav_core.outcome import REACHED
 from uav_sim.airsim.background import serving
 from uav_sim.catalogue import EVALUATION, TRAINING, VALIDATION, load_world
-from uav_training.experiments.jobs import Job, Result
 from uav_training.learning import run_folder
 from uav_training.learning.algorithms import network, prepare_torch
 from uav_training.learning.vec_env import BatchEnv
-from uav_training.lightweight.arena import TASKS, Arena
-from uav_training.lightweight.env import spaces
-from uav_training.lightweight.maps import KINDS, promoted
-from uav_training.lightweight.memory import EXTRA_INPUTS, with_motion
-from uav_training.lightweight.transfer import Agent, light_success, transferred_success
+from uav_training.papers.jobs import Job, Result
+from uav_training.papers.lightweight.arena import TASKS, Arena
+from uav_training.papers.lightweight.env import spaces
+from uav_training.papers.lightweight.maps import KINDS, promoted
+from uav_training.papers.lightweight.memory import EXTRA_INPUTS, with_motion
+from uav_training.papers.lightweight.transfer import Agent, light_success, transferred_success
 
 LIGHT_FACTOR = 5  # episodes in the light environment for each that is transferred
 _ROUNDS = 20

@@ -10,8 +10,8 @@ from gymnasium.spaces import Box, Discrete
 
 from uav_core.kernel import Array
 from uav_core.outcome import FLYING, OUTCOMES, REACHED, ended
-from uav_training.lightweight.arena import TASKS, Arena
-from uav_training.lightweight.maps import KINDS, promoted
+from uav_training.papers.lightweight.arena import TASKS, Arena
+from uav_training.papers.lightweight.maps import KINDS, promoted
 
 
 def spaces(task: str) -> tuple[Box, Any]:

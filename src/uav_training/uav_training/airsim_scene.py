@@ -24,7 +24,7 @@ from uav_core.state import NANOSECONDS, State
 from uav_sim.shapes import centre
 
 
-class Stage:
+class AirsimScene:
     """The simulator is paused between steps, so a step's length does not depend on how long thinking takes."""
 
     def __init__(self, config: Config) -> None:

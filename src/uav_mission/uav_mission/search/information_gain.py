@@ -11,8 +11,8 @@ from uav_core.geometry import length
 from uav_core.kernel import Array, kernel
 from uav_mission.grid import LETHAL
 from uav_mission.planner import Workspace, explore, make_workspace, reached
-from uav_mission.search.aims import Situation, map_penalty
 from uav_mission.search.coverage import SEEN, cell_at, centre_of
+from uav_mission.search.state import SearchContext, map_penalty
 
 Box: TypeAlias = tuple[int, int, int, int]  # the first row and column, and those past the last
 
@@ -21,7 +21,7 @@ _FOCUS = 0.4  # share of the grid's side from the focus at which the target is h
 _EN_ROUTE = 0.02  # the worth of other ground, while the last known position's is not all seen
 
 
-class Survey(NamedTuple):
+class InformationGain(NamedTuple):
     """Scratch arrays of the coverage grid's size, that vehicles can share."""
 
     work: Workspace  # the cheapest routes from the vehicle
@@ -32,8 +32,8 @@ class Survey(NamedTuple):
     early: Array  # flat: the cell on that route which says how far the vehicle must turn
 
 
-def make_survey(side: int) -> Survey:
-    return Survey(
+def make_information_gain(side: int) -> InformationGain:
+    return InformationGain(
         make_workspace(side),
         np.zeros((side, side), np.uint8),
         np.zeros((side, side), np.bool_),
@@ -44,62 +44,69 @@ def make_survey(side: int) -> Survey:
 
 
 @kernel
-def take_survey(config: Config, now: Situation, survey: Survey, horizon: float) -> Box:
-    """Fill in `survey` for routes of up to `horizon` cells, and return the part of the grid that they span."""
-    side = len(now.coverage.cells)
-    (row, column), span = cell_at(now.coverage, now.motion.x, now.motion.y), int(min(horizon, side))
+def update_information_gain(
+    config: Config, context: SearchContext, information: InformationGain, horizon: float
+) -> Box:
+    """Fill in `information` for routes of up to `horizon` cells, and return the part of the grid that they span."""
+    side = len(context.coverage.cells)
+    (row, column), span = cell_at(context.coverage, context.motion.x, context.motion.y), int(min(horizon, side))
     box = (max(row - span, 0), max(column - span, 0), min(row + span + 1, side), min(column + span + 1, side))
-    _flood(config, now, survey, box, horizon)
-    _sum_worth(now, survey, box)
+    _flood(config, context, information, box, horizon)
+    _sum_worth(context, information, box)
     return box
 
 
 @kernel
-def _flood(config: Config, now: Situation, survey: Survey, box: Box, horizon: float) -> None:
-    coverage, fence, size = now.coverage, now.guide["fence"], now.coverage.size
+def _flood(config: Config, context: SearchContext, information: InformationGain, box: Box, horizon: float) -> None:
+    coverage, fence, size = context.coverage, context.guide["fence"], context.coverage.size
     for row in range(box[0], box[2]):
         for column in range(box[1], box[3]):
             x, y = centre_of(coverage, row, column)
-            value = map_penalty(config, now, x, y)
-            survey.penalty[row, column] = value if value == LETHAL else value // 4
+            value = map_penalty(config, context, x, y)
+            information.penalty[row, column] = value if value == LETHAL else value // 4
     left, low = (fence[0] - coverage.x) / size, (fence[1] - coverage.y) / size
     right, high = (fence[2] - coverage.x) / size, (fence[3] - coverage.y) / size
-    start = (now.motion.x - coverage.x) / size, (now.motion.y - coverage.y) / size
-    explore(survey.work, survey.penalty, (left, low, right, high), start, (0.0, 0.0), 1.0, start, -horizon)
+    start = (context.motion.x - coverage.x) / size, (context.motion.y - coverage.y) / size
+    explore(information.work, information.penalty, (left, low, right, high), start, (0.0, 0.0), 1.0, start, -horizon)
 
 
 @kernel
-def _sum_worth(now: Situation, survey: Survey, box: Box) -> None:
-    coverage, hint, sums, side = now.coverage, now.state["hint"], survey.sums, len(survey.wanted)
+def _sum_worth(context: SearchContext, information: InformationGain, box: Box) -> None:
+    coverage, hint, sums, side = context.coverage, context.state["hint"], information.sums, len(information.wanted)
     sums[box[0], box[1] : box[3] + 1] = 0.0
     for row in range(box[0], box[2]):
         along = sums[row + 1, box[1]] = 0.0
         for column in range(box[1], box[3]):
-            wanted = coverage.cells[row, column] < SEEN and reached(survey.work, row * side + column)
+            wanted = coverage.cells[row, column] < SEEN and reached(information.work, row * side + column)
             if wanted:
                 x, y = centre_of(coverage, row, column)
                 wanted = not 0 < hint[2] < length(x - hint[0], y - hint[1]) - coverage.size
-                along += likelihood(now, x, y) * plausibility(now, row, column) * (1.0 if wanted else _EN_ROUTE)
-            survey.wanted[row, column], survey.gains[row * side + column] = wanted, 0.0
+                along += likelihood(context, x, y) * plausibility(context, row, column) * (1.0 if wanted else _EN_ROUTE)
+            information.wanted[row, column], information.gains[row * side + column] = wanted, 0.0
             sums[row + 1, column + 1] = sums[row, column + 1] + along
 
 
 @kernel
-def likelihood(now: Situation, x: float, y: float) -> float:
+def likelihood(context: SearchContext, x: float, y: float) -> float:
     """Of the target being here, from 1 at the focus: searches set out from near what they seek."""
-    focus, scale = now.state["focus"], _FOCUS * len(now.coverage.cells) * now.coverage.size
+    focus, scale = context.state["focus"], _FOCUS * len(context.coverage.cells) * context.coverage.size
     return 1 / (1 + ((x - focus[0]) ** 2 + (y - focus[1]) ** 2) / scale**2)
 
 
 @kernel
-def plausibility(now: Situation, row: int, column: int) -> float:
+def plausibility(context: SearchContext, row: int, column: int) -> float:
     """Of a cell being open ground."""
-    return max(1 / (1 + (now.coverage.hidden[row, column] / _DOUBT) ** 2), 0.02)
+    return max(1 / (1 + (context.coverage.hidden[row, column] / _DOUBT) ** 2), 0.02)
 
 
 @kernel
-def worth_round(survey: Survey, box: Box, row: int, column: int, half: int) -> float:
+def worth_round(information: InformationGain, box: Box, row: int, column: int, half: int) -> float:
     """The worth in the square round a cell."""
     low, high = max(row - half, box[0]), min(row + half + 1, box[2])
     left, right = max(column - half, box[1]), min(column + half + 1, box[3])
-    return survey.sums[high, right] - survey.sums[low, right] - survey.sums[high, left] + survey.sums[low, left]
+    return (
+        information.sums[high, right]
+        - information.sums[low, right]
+        - information.sums[high, left]
+        + information.sums[low, left]
+    )

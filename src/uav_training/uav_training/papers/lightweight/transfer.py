@@ -11,9 +11,9 @@ from uav_control.tracking import climb_rate
 from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.outcome import COLLISION, FLYING, REACHED
-from uav_training.lightweight.arena import Arena
-from uav_training.lightweight.maps import KINDS
-from uav_training.stage import Stage
+from uav_training.airsim_scene import AirsimScene
+from uav_training.papers.lightweight.arena import Arena
+from uav_training.papers.lightweight.maps import KINDS
 
 Agent = Callable[[Arena], Array]  # it may read only `observations` and `before`
 _LEAD = 2.0  # AirSim takes about a step to reach a new velocity, so each change is asked for this many times over
@@ -41,7 +41,7 @@ def transferred_success(
 ) -> float:
     """On the server that `config` names. The agent reads true positions, and each step is one moveByVelocity."""
     maps, arena, reached = _maps(task, episodes, stream, moving), Arena(task, 1), 0
-    with closing(Stage(config)) as stage:
+    with closing(AirsimScene(config)) as stage:
         for index in range(episodes):
             arena.agents[0] = maps.agents[index]
             arena.obstacles[0] = maps.obstacles[index]
@@ -54,7 +54,7 @@ def transferred_success(
     return float(reached / episodes)
 
 
-def _fly(stage: Stage, arena: Arena, agent: Agent) -> int:
+def _fly(stage: AirsimScene, arena: Arena, agent: Agent) -> int:
     me, state = arena.agents[0], stage.client.read().state
     while me["outcome"] == FLYING:
         east, north = state.velocity[:2] + _LEAD * (arena.intend(agent(arena))[0] - state.velocity[:2])

@@ -5,28 +5,27 @@ from __future__ import annotations
 from uav_apf.field import apf_command
 from uav_control.tracking import velocity_setpoint
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD, Config
-from uav_core.freshness import stale_after
 from uav_core.geometry import inside, length
 from uav_core.jit import compiled
 from uav_core.kernel import Array, Record, kernel
 from uav_core.outcome import COLLISION, FLYING, OUT_OF_BOUNDS, REACHED, TIMEOUT
 from uav_core.scan import SECTORS
+from uav_core.timeouts import stale_after
 from uav_fusion.blend import blend, limit
-from uav_rl_policy.action import ActionScale, command_of
+from uav_rl_policy.action import ActionScale, action_to_command
 from uav_rl_policy.observation import observe_paper, observe_sectors
+from uav_sim.batch.flight import DRAW, KEEP, QUEUE, bounds_of, odometry, start
 from uav_sim.dynamics import advance, advance_ideal
 from uav_sim.noise import normal, uniform
 from uav_sim.scene import Scene, clearance, touches
 from uav_sim.sensors import sense_sectors
-from uav_training.flight import DRAW, KEEP, QUEUE, bounds_of, odometry, start
-from uav_training.reward import reward_terms
 
 _TICKS = round(FRAME_PERIOD / CONTROL_PERIOD)
 
 
 @kernel
 def under_way(flight: Record) -> bool:
-    return flight["outcome"] == FLYING and flight["order"] == KEEP
+    return flight["outcome"] == FLYING and flight["reset_task"] == KEEP
 
 
 @kernel
@@ -54,7 +53,9 @@ def command(configs: Array, flights: Array, actions: Array, scale: ActionScale) 
         if stale or flight["hold"] or not action[0] + action[1] < 1e30:
             commands[:] = 0.0
         elif flight["lost"] == 0:
-            policy = command_of(config, scale, action, odometry(flight), (flight["waypoint"][0], flight["waypoint"][1]))
+            policy = action_to_command(
+                config, scale, action, odometry(flight), (flight["waypoint"][0], flight["waypoint"][1])
+            )
             apf = apf_command(config, flight["sectors"], policy[0], policy[1])
             commands[0, 0], commands[0, 1] = policy
             commands[1, 0], commands[1, 1] = apf
@@ -76,7 +77,7 @@ def _fly(config: Config, flight: Record) -> None:
 
 
 @kernel
-def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seeking: bool) -> None:
+def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, goal_counts: bool) -> None:
     """Count a step that began at (x, y), and decide whether it ended the flight."""
     body, task = flight["body"], flight["task"]
     flight["steps"] += 1
@@ -91,7 +92,7 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
         flight["outcome"] = COLLISION
     elif not inside(bounds_of(scene.grids[task["world"]]), body["x"], body["y"]):
         flight["outcome"] = OUT_OF_BOUNDS
-    elif miss <= config.mission.goal_radius and seeking:
+    elif miss <= config.mission.goal_radius and goal_counts:
         flight["outcome"] = REACHED
     elif t >= task["time_limit"] - 1e-6:
         flight["outcome"] = TIMEOUT
@@ -99,37 +100,37 @@ def judge(config: Config, scene: Scene, flight: Record, x: float, y: float, seek
 
 @compiled
 def move(
-    configs: Array, scene: Scene, flights: Array, tasks: Array, seeking: Array, advancing: bool, due: Array
+    configs: Array, scene: Scene, flights: Array, tasks: Array, goal_counts: Array, advancing: bool, stepped: Array
 ) -> None:
-    """Start the flights that have an order and, if `advancing`, fly the rest. Mark in `due` those that changed.
+    """Start the flights that are due a reset and, if `advancing`, fly the rest. Mark in `stepped` those that changed.
 
-    Reaching the goal counts only for flights that are `seeking` it; a search must detect its target first.
+    Reaching the goal counts only for flights that are `goal_counts` it; a search must detect its target first.
     """
     config = configs[0]
     for index in range(len(flights)):
         flight = flights[index]
-        order, body = flight["order"], flight["body"]
-        due[index] = order != KEEP or (advancing and flight["outcome"] == FLYING)
+        order, body = flight["reset_task"], flight["body"]
+        stepped[index] = order != KEEP or (advancing and flight["outcome"] == FLYING)
         if order != KEEP:
             start(config, flight, tasks[int(uniform(flight) * len(tasks)) if order == DRAW else order])
-        elif due[index]:
+        elif stepped[index]:
             x, y, before = body["x"], body["y"], waypoint_distance(flight)
             _fly(config, flight)
             flight["gained"] = before - waypoint_distance(flight)
             error = config.sim.odometry_drift * length(body["x"] - x, body["y"] - y)
             flight["drift"][0] += error * flight["drift"][2]
             flight["drift"][1] += error * flight["drift"][3]
-            judge(config, scene, flight, x, y, seeking[index])
+            judge(config, scene, flight, x, y, goal_counts[index])
 
 
 @compiled
-def sense(configs: Array, scene: Scene, flights: Array, view: tuple[float, float], due: Array) -> None:
+def sense(configs: Array, scene: Scene, flights: Array, view: tuple[float, float], stepped: Array) -> None:
     config = configs[0]
     for index in range(len(flights)):
         flight = flights[index]
-        if due[index]:
+        if stepped[index]:
             lose_frame(config, flight)
-        if due[index] and flight["lost"] == 0:
+        if stepped[index] and flight["lost"] == 0:
             sectors = flight["sectors"]
             sense_sectors(
                 config, scene, flight["task"]["world"], flight["steps"] * FRAME_PERIOD, flight["body"], view, sectors
@@ -139,19 +140,13 @@ def sense(configs: Array, scene: Scene, flights: Array, view: tuple[float, float
 
 
 @compiled
-def observe(
-    configs: Array, flights: Array, paper: bool, due: Array, observations: Array, rewards: Array, outcomes: Array
-) -> None:
-    """The reward for the last step, and the observation as far as sectors give it."""
+def observe(configs: Array, flights: Array, paper: bool, stepped: Array, observations: Array, outcomes: Array) -> None:
+    """The observation as far as sectors give it."""
     config = configs[0]
     for index in range(len(flights)):
         flight = flights[index]
-        rewards[index], outcomes[index] = 0.0, flight["outcome"]
-        if due[index] and flight["steps"] > 0:
-            for term, value in enumerate(reward_terms(config, flight)):
-                rewards[index] += value
-                flight["returns"][term] += value
-        if due[index] and flight["lost"] == 0:
+        outcomes[index] = flight["outcome"]
+        if stepped[index] and flight["lost"] == 0:
             waypoint = (flight["waypoint"][0], flight["waypoint"][1])
             if paper:
                 observe_paper(config, odometry(flight), waypoint, flight["sectors"], observations[index])

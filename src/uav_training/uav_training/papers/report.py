@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from uav_core.config import Config
-from uav_training.experiments.dqn import LIGHT_FACTOR, RECIPES
-from uav_training.experiments.hybrid import ALGOS, SCENARIOS, SWEEPS, label, runs_of, sweep_name
-from uav_training.experiments.jobs import Result
+from uav_training.papers.dqn import LIGHT_FACTOR, RECIPES
+from uav_training.papers.hybrid import ALGOS, SCENARIOS, SWEEPS, label, runs_of, sweep_name
+from uav_training.papers.jobs import Result
 
 _METRICS = {
     "mean_step_reward": ("Average reward", 3),

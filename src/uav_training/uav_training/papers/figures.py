@@ -11,8 +11,8 @@ from uav_core.files import replacing
 from uav_core.outcome import REACHED
 from uav_sim.catalogue import load_world
 from uav_sim.outlines import outlines
-from uav_training.experiments.hybrid import SCENARIOS, label, runs_of
-from uav_training.experiments.jobs import Result
+from uav_training.papers.hybrid import SCENARIOS, label, runs_of
+from uav_training.papers.jobs import Result
 from uav_training.plots import plot_curves
 
 

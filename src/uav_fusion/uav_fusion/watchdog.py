@@ -8,15 +8,15 @@ import time
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.freshness import LOCKSTEP_PATIENCE, Watch, longest_delay
 from uav_core.kernel import Array
 from uav_core.scan import BEARINGS
+from uav_core.timeouts import LOCKSTEP_PATIENCE, TwoClockTimeout, longest_delay
 
 ODOMETRY, DEPTH, POLICY, APF = "odometry", "depth", "the policy's command", "the APF's command"
 _CAMERA_CORE = math.radians(15)  # a camera is blind when nothing is known this near its axis
 
 
-class Vigil:
+class InputWatchdog:
     """Times are seconds on the data's clock, which is the newest odometry stamp."""
 
     def __init__(self, config: Config) -> None:
@@ -25,7 +25,7 @@ class Vigil:
             f"the {name} camera": np.cos(BEARINGS - math.radians(camera.yaw)) > math.cos(_CAMERA_CORE)
             for name, camera in config.cameras.fitted().items()
         }
-        self._watches = {name: Watch(config) for name in (ODOMETRY, DEPTH, *self._cores, POLICY, APF)}
+        self._watches = {name: TwoClockTimeout(config) for name in (ODOMETRY, DEPTH, *self._cores, POLICY, APF)}
         self._faults: dict[str, str] = {}
         self._mission_heard: float | None = None
         self._now = 0.0

@@ -8,7 +8,7 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from uav_bringup.launching import ARGUMENTS, plan_launch
+from uav_bringup.launch_plan import ARGUMENTS, plan_launch
 from uav_core import topics
 
 # Without these there is nothing to fly. When any other dies, the rest stop the vehicle and hold it.

@@ -12,19 +12,19 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array
 from uav_mission.navigator import Navigator
 from uav_mission.search.coverage import area_of, rectangle
-from uav_mission.search.leads import add_detection
+from uav_mission.search.detections import add_detection
 from uav_mission.search.searcher import Searcher
+from uav_sim.batch.flight import odometry
+from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.tasks import TaskSet
 from uav_sim.detector import DETECTOR, detect
-from uav_training.course import Course
-from uav_training.fleet import Fleet
-from uav_training.flight import odometry
 
 
-def allow_search_time(config: Config, course: Course) -> Course:
-    areas = np.array([area_of(rectangle(world.bounds)) for world in course.worlds])
-    course.tasks["time_limit"] = config.mission.time_limit or areas[course.tasks["world"]] / config.search.area_rate
-    course.tasks["mission"]["shortest"] = math.nan  # no measure of a search
-    return course
+def allow_search_time(config: Config, task_set: TaskSet) -> TaskSet:
+    areas = np.array([area_of(rectangle(world.bounds)) for world in task_set.worlds])
+    task_set.tasks["time_limit"] = config.mission.time_limit or areas[task_set.tasks["world"]] / config.search.area_rate
+    task_set.tasks["mission"]["shortest"] = math.nan  # no measure of a search
+    return task_set
 
 
 @compiled
@@ -33,11 +33,11 @@ def _look(
     searches: Array,
     flights: Array,
     detectors: Array,
-    leads: Array,
+    candidates: Array,
     obstacles: Array,
     spans: Array,
     fresh: Array,
-    seeking: Array,
+    goal_counts: Array,
 ) -> None:
     for index in range(len(flights)):
         flight, detector = flights[index], detectors[index]
@@ -51,36 +51,38 @@ def _look(
                 flight["steps"] * FRAME_PERIOD,
                 body,
             )
-            seeking[index] |= detector["sees"]
+            goal_counts[index] |= detector["sees"]
             for seen, point in ((detector["sees"], detector["target"]), (detector["alarm"], detector["phantom"])):
                 if seen:  # relative to the vehicle, so it shares the odometry's error
-                    add_detection(leads[index], point[0] - body["x"] + motion.x, point[1] - body["y"] + motion.y)
+                    add_detection(candidates[index], point[0] - body["x"] + motion.x, point[1] - body["y"] + motion.y)
 
 
-class SearchFleet(Fleet):
+class SearchSim(BatchSim):
     """With `hint_radius`, each search is given a last known position that is within that of the truth."""
 
-    def __init__(self, config: Config, course: Course, count: int, *arguments: Any, hint_radius: float = 0.0) -> None:
-        super().__init__(config, course, count, *arguments)
-        self.searcher = Searcher(self.navigator or Navigator(config, 1, 1), course.extent)
+    def __init__(
+        self, config: Config, task_set: TaskSet, count: int, *arguments: Any, hint_radius: float = 0.0
+    ) -> None:
+        super().__init__(config, task_set, count, *arguments)
+        self.searcher = Searcher(self.navigator or Navigator(config, 1, 1), task_set.extent)
         self._hint_radius = hint_radius
         self._detectors = np.zeros(count, DETECTOR)
-        self._spans = np.cumsum([0] + [len(world.obstacles) for world in course.worlds])
+        self._spans = np.cumsum([0] + [len(world.obstacles) for world in task_set.worlds])
 
     def _guide(self, navigator: Navigator, motions: Array, fresh: Array) -> Array:
         for index in np.flatnonzero(fresh & ~navigator.guides["mapping"]):
             self._begin(int(index), navigator.guides[index])
-        searcher, obstacles = self.searcher, self.course.scene.obstacles
+        searcher, obstacles = self.searcher, self.task_set.scene.obstacles
         _look(
             navigator.record,
             searcher.record,
             self.flights,
             self._detectors,
-            searcher.leads,
+            searcher.candidates,
             obstacles,
             self._spans,
             fresh,
-            self.seeking,
+            self.goal_counts,
         )
         searcher.update(self.scans, motions, fresh)
         return searcher.states["outcome"]
@@ -95,5 +97,5 @@ class SearchFleet(Fleet):
             x, y = guide["goal"] + distance * np.array([math.cos(bearing), math.sin(bearing)])
             hint = (x, y, self._hint_radius)
         # The pilot must not keep the goal that a flight to a known target would have been given.
-        guide["active"], guide["goal"], self.flights[index]["waypoint"], self.seeking[index] = False, 0, 0, False
+        guide["active"], guide["goal"], self.flights[index]["waypoint"], self.goal_counts[index] = False, 0, 0, False
         self.searcher.begin(index, rectangle(guide["fence"]), (0.0, 0.0), task["time_limit"], hint)
