@@ -18,6 +18,7 @@ from uav_core.errors import UavnavError
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 _EXTRAS = {
     "train": ("torch", "stable_baselines3", "onnx", "tensorboard", "tqdm"),
+    "worlds": ("trimesh", "collada", "laspy", "lazrs", "pypcd4", "tifffile", "imagecodecs"),
     "cluster": ("distributed",),
     "ros": ("rclpy", "builtin_interfaces", "diagnostic_msgs", "geometry_msgs", "nav_msgs", "sensor_msgs", "std_srvs"),
 }
