@@ -10,12 +10,12 @@ export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo install test test-jazzy lint colcon wheel-check figures lock
 
-demo: .venv/.fly  ## fly the SAC-APF policy round the paper's world, and save a picture
-	$(BIN)/uavnav fly --world paper --policy sac-apf --picture
+demo: .venv/.fly  ## fly the nodes over rolling ground, under branches and up to a goal, and save a picture
+	$(BIN)/uavnav fly --world woods --mission 2 --picture
 
 install: .venv/.all  ## everything, training included
 
-# The ROS tests fly in real time, so they do not share the machine with training.
+# Some ROS tests fly in real time, so they do not share the machine with training.
 test: .venv/.all .venv/.clients
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not ros"
 	$(BIN)/pytest -q -n 2 --dist worksteal -m ros
@@ -51,7 +51,7 @@ lock: .venv/.all .venv/.lint
 	touch $@
 
 .venv/.all: .venv/.fly
-	$(BIN)/python $(PIP) $(LOCK) --editable '.[train,cluster,test]'
+	$(BIN)/python $(PIP) $(LOCK) --editable '.[train,worlds,cluster,test]'
 	touch $@
 
 .venv/.lint: .venv/.all

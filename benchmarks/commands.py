@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from outside import world_files
 from table import head, row
 
 UAVNAV = [sys.executable, "-m", "uav_bringup"]
@@ -57,7 +58,7 @@ def main():
             "the same on 50 ha": lambda: seconds("eval", "--task", "search", "--episodes", 4, "--world", large),
             "`animate`": lambda: seconds("animate", "--out", Path(folder, "a.gif")),
         }
-        for path in sorted(Path(others).glob("*.yaml")) if others else ():
+        for path in world_files(others, heights=False):
             rows[f"`eval --world {path.name}`"] = lambda path=path: seconds("eval", "--world", path)
         head("Command", "Seconds")
         for name, measure in rows.items():

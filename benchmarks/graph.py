@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from outside import world_files
 from table import head, row
 
 
@@ -28,24 +29,23 @@ def evaluate(world, episodes, *where):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", help="a folder of further world files")
-    parser.add_argument("--episodes", type=int, default=20)
+    parser.add_argument("--episodes", type=int, default=25)
     args = parser.parse_args()
     head(
         "World",
         "Missions",
         "Success, fast",
         "Success, graph",
+        "Collisions, graph",
         "Mean time, fast (s)",
         "Mean time, graph (s)",
         "Times real time",
     )
-    for world in [
-        "paper",
-        "forest",
-        *(sorted(Path(args.worlds).glob("*.yaml")) if args.worlds else ("city", "traps", "movers")),
-    ]:
+    level = list(world_files(args.worlds, heights=False)) or ["city", "traps", "movers"]
+    for world in ("paper", "forest", *level, *(list(world_files(args.worlds, heights=True)) or ["woods", "rooms"])):
         (fast, _), (real, seconds) = evaluate(world, args.episodes), evaluate(world, args.episodes, "--ros")
-        figures = (f"{run[key]:.2f}" for key in ("success_rate", "mean_time") for run in (fast, real))
+        figures = [f"{run[key]:.2f}" for key in ("success_rate", "mean_time") for run in (fast, real)]
+        figures.insert(2, f"{real['collision_rate']:.2f}")
         row(Path(world).name, args.episodes, *figures, f"{args.episodes * real['mean_time'] / seconds:.1f}")
 
 

@@ -33,7 +33,8 @@ from uav_training.evaluation import evaluate
 CASES = (
     ("movers", 128, 72, False),
     ("forest", 128, 72, False),
-    ("city", 400, 225, False),
+    ("woods", 128, 72, False),
+    ("woods", 640, 480, False),
     ("city", 640, 480, False),
     ("city", 640, 480, True),
 )
@@ -41,19 +42,19 @@ CASES = (
 
 def frames_of(config, world, stereo):
     """One flight there and back again, for ever, as states and their image messages."""
-    trace = evaluate(config, evaluation_tasks(config, world, 1, 0), load_policy(config), trace=True).trace[:120]
-    frames = []
-    for _, t, x, y, yaw, speed, _ in trace.tolist():
+    task_set, frames = evaluation_tasks(config, world, 1, 0), []
+    trace = evaluate(config, task_set, load_policy(config), trace=True).trace[:120]
+    for _, t, x, y, yaw, speed, _, z in trace.tolist():
         state = State(
             0,
-            np.array([x, y, 5.0]),
+            np.array([x, y, z]),
             matrix_from_euler(0.03, 0.05, yaw),
             speed * np.array([np.cos(yaw), np.sin(yaw), 0]),
             np.zeros(3),
         )
         images = []
         for name, camera in config.cameras.fitted().items():
-            depth = render_depth(world.obstacles, t, camera, state.position, state.rotation)
+            depth = render_depth(task_set.scene, t, camera, state.position, state.rotation)
             images.append(image := messages.image_message(0, name, depth))
             if stereo:
                 image.encoding, image.step = "16UC1", 2 * image.width
@@ -64,8 +65,9 @@ def frames_of(config, world, stereo):
 
 def measure(name, width, height, stereo, count):
     """Milliseconds for each frame, and each node's MB at the end."""
-    config = sized(width, height, **{"perception.despeckle": stereo, "mission.goal": (500, 0)})
-    frames = frames_of(config.changed({"mission.goal": ()}), load_world(name), stereo)
+    config, world = sized(width, height, **{"perception.despeckle": stereo}), load_world(name)
+    frames = frames_of(config, world, stereo)
+    config = config.changed({"mission.goal": (500, 0, 10)[: 2 + world.spatial]})
     answers = {}
     times = []
     with Stack(config) as stack, monitoring() as monitor:

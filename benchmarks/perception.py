@@ -1,5 +1,6 @@
-"""Depth images to a scan, against the usual route: a full point cloud, binned by bearing."""
+"""Depth images to views and a scan, against the usual route: a full point cloud, binned by bearing."""
 
+import math
 import timeit
 
 import numpy as np
@@ -7,12 +8,16 @@ import numpy as np
 from table import head, row
 from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
+from uav_core.motion import Point
 from uav_core.scan import BINS, bins_of
 from uav_core.state import State
-from uav_perception.depth import View, level_scan
-from uav_perception.lens import Lens
+from uav_perception.depth import Lens, Shot, fill_views
+from uav_perception.slicing import slice_one
+from uav_perception.space import make_spaces
+from uav_perception.views import make_views
 from uav_sim.catalogue import load_world
 from uav_sim.render import render_depth
+from uav_sim.scene import build_scene
 
 
 def sized(width, height, **settings):
@@ -24,29 +29,28 @@ def sized(width, height, **settings):
     return make_config(sizes | settings)
 
 
-def views_in(config, world, x, y):
+def shots_in(config, world, x, y):
     state = State(0, np.array([x, y, 5.0]), matrix_from_euler(0.05, 0.1, 0.0), np.zeros(3), np.zeros(3))
-    obstacles, cameras = load_world(world).obstacles, config.cameras.fitted().values()
-    return [
-        View(
-            Lens(c, c.width, c.height, c.intrinsics()),
-            render_depth(obstacles, 0, c, state.position, state.rotation),
-            state,
-        )
-        for c in cameras
-    ]
+    scene, cameras = build_scene([load_world(world)]), config.cameras.fitted().values()
+    return [Shot(Lens.of(c), render_depth(scene, 0, c, state.position, state.rotation), state) for c in cameras]
 
 
-def unit_rays(lens):
-    fx, fy, cx, cy = lens.intrinsics
-    rows, columns = np.indices(lens.shape).reshape(2, -1)
+def our_scan(config, record, spaces, views, shots):
+    fill_views(config, shots, views)
+    slice_one(record, spaces, 0, views, shots[0].state.motion(), Point(0.0, 0.0, math.nan), np.empty(BINS, np.float32))
+
+
+def unit_rays(camera):
+    fx, fy, cx, cy = camera.intrinsics()
+    rows, columns = np.indices((camera.height, camera.width)).reshape(2, -1)
     return np.column_stack(((columns - cx) / fx, (rows - cy) / fy, np.ones(len(rows))))
 
 
-def point_cloud_scan(views, rays):
+def point_cloud_scan(shots, rays):
     scan = np.full(BINS, np.inf)
-    for (lens, depth, state), unit in zip(views, rays):
-        points = (unit * depth.reshape(-1, 1)) @ (state.rotation @ lens.rotation).T + state.rotation @ lens.position
+    for (lens, depth, state), unit in zip(shots, rays):
+        pose = state.rotation @ lens.mount
+        points = (unit * depth.reshape(-1, 1)) @ pose[:, 1:].T + pose[:, 0]
         ranges = np.hypot(points[:, 0], points[:, 1])
         kept = (np.abs(points[:, 2]) <= 1) & (ranges <= 20)
         np.minimum.at(scan, bins_of(np.arctan2(points[kept, 1], points[kept, 0])), ranges[kept])
@@ -62,9 +66,9 @@ def main():
     for width, height in ((128, 72), (400, 225), (640, 480)):
         for world, x, y in (("paper", 0, 3), ("forest", 5, 5)):
             config = sized(width, height)
-            views = views_in(config, world, x, y)
-            ours = milliseconds(level_scan, config, views, views[0].state)
-            usual = milliseconds(point_cloud_scan, views, [unit_rays(view.lens) for view in views])
+            shots, state = shots_in(config, world, x, y), (config.record(), make_spaces(config, 1, False), make_views())
+            ours = milliseconds(our_scan, config, *state, shots)
+            usual = milliseconds(point_cloud_scan, shots, list(map(unit_rays, config.cameras.fitted().values())))
             row(f"{width}x{height}", world, f"{ours:.2f}", f"{usual:.2f}", f"{usual / ours:.1f}")
 
 

@@ -1,6 +1,8 @@
 """The brake against pilots that try to crash: full speed ahead, and commands at random."""
 
 import argparse
+import threading
+from functools import partial
 
 import numpy as np
 
@@ -13,45 +15,60 @@ from uav_sim.batch.tasks import repeatable, training_tasks
 from uav_sim.catalogue import EVALUATION
 from uav_training.evaluation import evaluate
 
-STATIC_WORLDS = "paper,random,forest,city,traps"
+LEVEL_WORLDS, SPATIAL_WORLDS = "paper,random,forest,city,traps", "overhangs,hills,woods,rooms"
 
 
-def full_speed(observations):
-    return np.tile(np.float32([1, 0]), (len(observations), 1))
+def full_speed(observations, climbs=False):
+    """With `climbs`, it also dives as hard as it can."""
+    return np.tile(np.float32([1, 0, -climbs]), (len(observations), 1))
 
 
 class AtRandom:
     """Each vehicle keeps a random command, mostly a fast one, for `steps` steps on average."""
 
-    def __init__(self, steps):
-        self.rng, self.steps, self.actions = np.random.default_rng(0), steps, None
+    def __init__(self, steps, climbs=False):
+        self.steps, self.climbs, self.threads = steps, climbs, threading.local()
 
     def __call__(self, observations):
-        fresh = self.rng.uniform([-1, -1.2], [3, 1.2], (len(observations), 2))
-        keep = self.rng.random((len(observations), 1)) > 1 / self.steps
-        self.actions = fresh if self.actions is None else np.where(keep, self.actions, fresh)
-        return self.actions
+        own = vars(self.threads)
+        rng = own.setdefault("rng", np.random.default_rng(0))
+        fresh = rng.uniform([-1, -1.2, -1.2], [3, 1.2, 1.2], (len(observations), 3)) * (1, 1, self.climbs)
+        keep = rng.random((len(observations), 1)) > 1 / self.steps
+        own["actions"] = np.where(keep, own.get("actions", fresh), fresh)
+        return own["actions"]
 
 
-def crashes(config: Config, act, flights: int, worlds: str = STATIC_WORLDS):
+def crashes(config: Config, act, flights: int, worlds: str = LEVEL_WORLDS, seconds: float = 30, threads=1):
     """Collisions, exits from the bounds, and flights flown."""
-    config = config.changed({"mission.use_map": False, "mission.time_limit": 30, "policy.approach_speed": 10})
+    config = config.changed({"mission.use_map": False, "mission.time_limit": seconds, "policy.approach_speed": 10})
     task_set = repeatable(training_tasks(config, worlds, 0, EVALUATION, flights), 0)
-    outcomes = evaluate(config, task_set, Policy("sectors", action_scale(config), act), threads=1).episodes["outcome"]
+    policy = Policy("sectors", action_scale(config), act)
+    outcomes = evaluate(config, task_set, policy, threads=threads).episodes["outcome"]
     return int((outcomes == COLLISION).sum()), int((outcomes == OUT_OF_BOUNDS).sum()), len(outcomes)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--flights", type=int, default=10_000)
+    parser.add_argument("--flights", type=int, default=10_000, help="for each pilot in level worlds")
+    parser.add_argument("--rendered", type=int, default=512, help="for each pilot in three dimensions")
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
     config = load_config(None, args.set)
-    head("Pilot", "Flights", "Collisions", "Out of bounds")
-    pilots = {"Full speed": full_speed, "Random, every step": AtRandom(1), "Random, held 1.5 s": AtRandom(15)}
-    for name, act in pilots.items():
-        hits, exits, flights = crashes(config, act, args.flights)
-        row(name, flights, hits, exits)
+    head("Worlds", "Pilot", "Flights", "Collisions", "Out of bounds")
+    level = {"Full speed": full_speed, "Random, every step": AtRandom(1), "Random, held 1.5 s": AtRandom(15)}
+    spatial = {
+        "Full speed": full_speed,
+        "Full speed, diving": partial(full_speed, climbs=True),
+        "Random, held 1.5 s": AtRandom(15),
+        "Random with climbs, held 1.5 s": AtRandom(15, True),
+    }
+    for kind, worlds, pilots, count, seconds in (
+        ("Level", LEVEL_WORLDS, level, args.flights, 30),
+        ("3-D, rendered", SPATIAL_WORLDS, spatial, args.rendered, 20),
+    ):
+        for name, act in pilots.items():
+            hits, exits, flights = crashes(config, act, count, worlds, seconds, threads=None)
+            row(kind, name, flights, hits, exits)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,10 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+from outside import world_files
 from table import head, row
 from uav_core.config import make_config
 from uav_rl_policy.policy import load_policy
@@ -20,8 +20,7 @@ def searched(world, pattern, hint_radius=0, shuffled=False):
     task_set = allow_search_time(config, evaluation_tasks(config, world, 200, 0))
     if shuffled:  # so that where a target is has nothing to do with where its search starts
         missions = task_set.tasks["mission"]
-        for name in ("goal_x", "goal_y"):
-            missions[name] = np.roll(missions[name], 1)
+        missions["goal"] = np.roll(missions["goal"], 1)
     batch = partial(SearchSim, hint_radius=hint_radius)
     summary = evaluate(config, task_set, load_policy(config), make_batch=batch).summary()
     return f"{summary['success_rate']:.3f}", f"{summary['collision_rate']:.3f}", f"{summary['mean_time']:.0f}"
@@ -32,7 +31,7 @@ def main():
     parser.add_argument("--worlds", help="a folder of further world files; those with movers are left out")
     folder = parser.parse_args().worlds
     head("World", "Search", "Found", "Collisions", "Mean time (s)")
-    for world in map(load_world, ["paper", *(sorted(Path(folder).glob("*.yaml")) if folder else ())]):
+    for world in map(load_world, ["paper", *world_files(folder, heights=False)]):
         if world.obstacles["patrol_rate"].any():
             continue
         row(world.name, "Adaptive", *searched(world, "adaptive"))

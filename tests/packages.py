@@ -24,6 +24,7 @@ ROSDEP_KEYS = {
 }
 FROM_PIP = {"numba", "onnxruntime", "gymnasium", "mcap", "rosbags"}  # requirements/ros-install.txt
 FROM_EXTRAS = {"torch", "stable_baselines3", "onnx", "tqdm", "distributed"}
+FROM_EXTRAS |= {"trimesh", "collada", "laspy", "lazrs", "pypcd4", "tifffile", "imagecodecs"}
 RUN_NOT_IMPORTED = {"uav_bringup": {"uav_apf", "uav_fusion", "uav_hardware", "uav_perception", "ros2launch", "rviz2"}}
 
 

@@ -8,14 +8,19 @@ import numpy as np
 
 from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
+from uav_core.motion import Point
+from uav_core.scan import BINS
 from uav_core.state import State
-from uav_perception.depth import View, level_scan
-from uav_perception.lens import Lens
+from uav_perception.depth import Lens, Shot, fill_views
+from uav_perception.slicing import slice_one
+from uav_perception.space import make_spaces, update_one
+from uav_perception.views import make_views
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy, load_policy
 from uav_sim.batch.tasks import evaluation_tasks
 from uav_sim.render import render_depth
-from uav_sim.world import make_world
+from uav_sim.scene import build_scene
+from uav_sim.world import make_world, mission_row
 from uav_training.evaluation import evaluate
 
 ROOT = Path(__file__).parent.parent
@@ -38,9 +43,9 @@ def uavnav_json(*arguments, status=0):
     return json.loads(done.stdout)
 
 
-def world_with(obstacles, start=(0, 0), yaw=0.0, goal=(40, 0), half=60, time_limit=60):
-    mission = (*start, math.radians(yaw), *goal, math.nan)
-    return make_world("test", (-half, -half, half, half), obstacles, time_limit, [mission])
+def world_with(obstacles, start=(0, 0), yaw=0.0, goal=(40, 0), half=60, time_limit=60, heights=(), **options):
+    missions = [mission_row(start, math.radians(yaw), goal)]
+    return make_world("test", (-half, -half, half, half, *heights), obstacles, time_limit, missions, **options)
 
 
 def fly(world, config, act=None, episodes=None, **options):
@@ -49,23 +54,42 @@ def fly(world, config, act=None, episodes=None, **options):
     return evaluate(config, evaluation_tasks(config, world, episodes, 0), policy, trace=True, threads=1, **options)
 
 
-def state_at(x=0.0, y=0.0, z=5.0, roll=0.0, pitch=0.0, yaw=0.0, stamp=0):
+def state_at(x=0.0, y=0.0, z=5.0, roll=0.0, pitch=0.0, yaw=0.0, stamp=0, velocity=(0, 0, 0), yaw_rate=0.0):
     """Angles in degrees."""
-    return State(
-        stamp, np.array([x, y, z], float), matrix_from_euler(*np.radians([roll, pitch, yaw])), np.zeros(3), np.zeros(3)
-    )
+    rotation = matrix_from_euler(*np.radians([roll, pitch, yaw]))
+    return State(stamp, np.array([x, y, z], float), rotation, np.array(velocity, float), np.radians([0, 0, yaw_rate]))
 
 
-def views_of(config, obstacles, state):
+def shots_of(config, world, state):
+    """What each camera shows of a world, or of a list of shapes."""
+    scene = build_scene([world_with(world) if isinstance(world, list) else world])
     return [
-        View(
-            Lens(c, c.width, c.height, c.intrinsics()),
-            render_depth(obstacles, 0, c, state.position, state.rotation),
-            state,
-        )
-        for c in config.cameras.fitted().values()
+        Shot(Lens.of(camera), render_depth(scene, 0, camera, state.position, state.rotation), state)
+        for camera in config.cameras.fitted().values()
     ]
 
 
-def rendered_scan(config, obstacles, state):
-    return level_scan(config, views_of(config, obstacles, state), state)
+class Perceiver:
+    """Perception's step, with the model of space that it keeps."""
+
+    def __init__(self, config, mapping=False):
+        self.config, self.record = config, config.record()
+        self.spaces, self.views = make_spaces(config, 1, mapping), make_views()
+
+    def take(self, shots, state):
+        scan = np.zeros(BINS, np.float32)
+        fill_views(self.config, shots, self.views)
+        slice_one(self.record, self.spaces, 0, self.views, state.motion(), Point(0.0, 0.0, math.nan), scan)
+        update_one(self.record, self.spaces, 0, self.views, scan, state.motion())
+        return scan
+
+    def look(self, world, state):
+        return self.take(shots_of(self.config, world, state), state)
+
+
+def scan_from(config, shots, state):
+    return Perceiver(config).take(shots, state)
+
+
+def rendered_scan(config, world, state):
+    return Perceiver(config).look(world, state)

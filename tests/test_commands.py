@@ -22,6 +22,9 @@ def files(in_scratch_folder):
     Path("world.yaml").write_text(WORLD)
     Path("bad.yaml").write_text("bounds: [1, 2")
     Path("taken.mcap").write_text("mine")
+    Path("inside.yaml").write_text(WORLD.replace("[100, 100]", "[110, 100, 4]"))
+    Path("lost.yaml").write_text(WORLD.replace("box, at: [110, 100], size: [2, 8]", "mesh, file: lost.ply"))
+    Path("empty.ply").touch()
 
 
 @pytest.mark.parametrize(
@@ -38,6 +41,13 @@ def files(in_scratch_folder):
         ("fly --goal nan 0", "finite number"),
         ("fly --bounds 5 5 90 90", "leave out the start"),
         ("fly --world world.yaml --mission 2", "no mission 2"),
+        ("fly --goal 1 2 3 4", "two or three numbers"),
+        ("fly --bounds -9 -9 9 9 3", "z_min, z_max"),
+        ("fly --goal 5 5 3 --bounds -9 -9 9 9 0 4", "the take-off ends at 5 m"),
+        ("fly --goal 5 5 9 --bounds -9 -9 9 9 0 8", "outside the bounds"),
+        ("eval --world inside.yaml", "mission 0 of world inside starts within vehicle.radius of an obstacle"),
+        ("eval --world lost.yaml", "lost.ply"),
+        ("show --world empty.ply", "empty"),
         ("fly --altitude 0.2", "vehicle.altitude"),
         ("fly --airsim host:port", "expected HOST:PORT"),
         ("fly --record taken.mcap", "already exists"),
@@ -79,7 +89,16 @@ def test_eval_flies_the_listed_missions_in_order_and_writes_true_positions():
     assert first[0] == pytest.approx((0, 100, 100, np.pi / 2), abs=1e-3) and np.diff(first[:, 0]) == pytest.approx(0.1)
     assert np.hypot(*(first[-1, 1:3] - (125, 100))) <= 2 < np.hypot(*(first[-2, 1:3] - (125, 100)))
     assert summary["mean_steps"] == (len(rows) - 2) / 2 and rows[len(first)]["x"] == "120.0000"
+    assert list(rows[0])[-2:] == ["outcome", "z"] and {row["z"] for row in rows} == {"5.0000"}
+    assert summary["success_interval"] == pytest.approx([0.3424, 1]) and summary["world"] == "world"
     assert summary["mean_step_reward"] == pytest.approx(summary["mean_return"] / summary["mean_steps"])
+
+
+@pytest.mark.parametrize("world", ["world.yaml", "woods"])
+def test_a_world_is_drawn_with_its_missions_and_no_picture_is_overwritten(world):
+    first, second = (uavnav_json("show", "--world", world, "--missions", 2) for _ in range(2))
+    assert (first["picture"], second["picture"], first["missions"]) == ("world.png", "world-2.png", 2)
+    assert len(Image.open("world.png").getcolors(10**6)) > 100
 
 
 def test_airsim_settings_follow_the_configuration_and_stay_on_loopback():

@@ -10,7 +10,7 @@ from support import uavnav
 from uav_core.config import SETTINGS, Config, load_config, make_config
 from uav_core.errors import UavnavError
 from uav_sim.catalogue import FAMILIES, load_world
-from uav_sim.missions import missions_for
+from uav_sim.missions import missions_for, points_of
 
 WORLD = """version: 1
 bounds: [-60, -60, 60, 60]
@@ -56,14 +56,21 @@ def write(content):
 
 
 def contents(world):
-    return world.bounds, world.time_limit, world.obstacles.tolist(), world.missions.tolist()
+    return (
+        world.bounds,
+        world.time_limit,
+        world.obstacles.tolist(),
+        world.missions.tobytes(),
+        world.surfaces.solids.tobytes(),
+    )
 
 
 def test_a_world_file_means_what_it_says():
     world = load_world(write(WORLD))
     assert world.obstacles[1].item()[:2] == (10, 10) and world.obstacles[1]["sin"] == pytest.approx(0.5)
-    assert world.obstacles["height"].tolist() == [10, 7.5, 10]
-    assert world.missions[0].item() == pytest.approx((0, 0, np.pi / 2, 35.4, 35.4, 56.2))
+    assert world.obstacles["top"].tolist() == [10, 7.5, 10]
+    expected = (0, 0, np.nan, np.pi / 2, 35.4, 35.4, np.nan, 56.2)
+    assert np.hstack(world.missions[0].item()) == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
@@ -88,10 +95,12 @@ def test_anchors_and_merges_work():
         ("radius: 5", "radius: 5, radius: 6", "appears twice"),
         ("radius: 0.5", "radius: 0,5", "unknown key '5'"),
         ("shape: box", "shape: cone", "unknown value 'cone'"),
-        ("version: 1", "version: 2", "version 2 is not supported"),
+        ("version: 1", "version: 3", "version 3 is not supported"),
         ("[-60, -60, 60, 60]", "[60, -60, -60, 60]", "each minimum below its maximum"),
         ("[35.4, 35.4]", "[99, 0]", r"missions\[0\]: the goal \(99, 0\) is outside the bounds"),
         ("  - {shape: box", "\t- {shape: box", "line 6: .*tabs"),
+        ("start: [0, 0]", "start: [0, 0, 1, 2]", "start: expected"),
+        ("shape: box", "shape: mesh", "unknown key 'size'"),
         (WORLD, "", "expected 'key: value' pairs, got nothing"),
     ],
 )
@@ -180,4 +189,8 @@ def test_a_seed_fixes_a_random_world_and_its_missions(family):
     assert contents(world) == contents(load_world(family, 1)) != contents(load_world(family, 2))
     few, many = (missions_for(world, Config(), count, 1) for count in (5, 50))
     assert few.tobytes() == many[:5].tobytes()
-    assert np.hypot(many["goal_x"] - many["x"], many["goal_y"] - many["y"]) == pytest.approx(50)
+    east, north, up = (points_of(many["goal"]) - points_of(many["start"])).T
+    if world.spatial:
+        assert np.hypot(east, north).min() > 7 and np.abs(up).max() > 1
+    else:
+        assert np.hypot(east, north) == pytest.approx(50) and np.isnan(up).all()

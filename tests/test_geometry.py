@@ -8,11 +8,12 @@ from support import state_at
 from uav_core.geometry import euler_from_matrix, matrix_from_euler, wrap
 from uav_core.jit import compiled
 from uav_core.kernel import bearing_of, direction
+from uav_core.motion import Point
 from uav_core.scan import BEARINGS, BINS, bin_of, resample, sectors_of
 from uav_core.state import NANOSECONDS, History
 from uav_sim.scene import build_scene, clearances
 from uav_sim.shapes import (
-    OBSTACLE,
+    Obstacle,
     box,
     centre,
     cylinder,
@@ -32,7 +33,7 @@ def random_obstacle(rng):
         if rng.random() < 0.5
         else box(*at, *rng.uniform(0.1, 8, 2), rng.uniform(-4, 4))
     )
-    return np.array([row], OBSTACLE)[0]
+    return np.array([row], Obstacle.DTYPE)[0]
 
 
 def distance(obstacle, x, y):
@@ -81,23 +82,23 @@ def test_swept_and_ray_distances_agree_with_sampling():
 
 def test_the_grid_finds_what_a_full_search_does():
     rng = np.random.default_rng(2)
-    world = make_world("w", (-25, -25, 25, 25), [random_obstacle(rng).item() for _ in range(25)])
+    world = make_world("w", (-25, -25, 25, 25), [random_obstacle(rng).item() for _ in range(25)], ground=False)
     points = rng.uniform(-25, 25, (200, 2))
     expected = [min(10, *(distance(o, x - o["x"], y - o["y"]) for o in world.obstacles)) for x, y in points]
-    assert clearances(build_scene([world], 10), points, 0.0, 10.0, False) == pytest.approx(expected)
+    assert clearances(build_scene([world], 10), np.insert(points, 2, 5, axis=1), 10.0, False) == pytest.approx(expected)
 
 
 def test_a_collision_is_found_between_steps_and_only_below_the_top():
-    trunk = np.array([cylinder(5, 0.5, 0.05, height=6)], OBSTACLE)[0]
-    assert grazes(trunk, (0, 0, 0), (1, 10, 0), 5, 0.5)
-    assert not grazes(trunk, (0, 0, -0.1), (1, 10, -0.1), 5, 0.5)
-    assert not grazes(trunk, (0, 0, 0), (1, 10, 0), 7, 0.5)
+    trunk = np.array([cylinder(5, 0.5, 0.05, height=6)], Obstacle.DTYPE)[0]
+    assert grazes(trunk, Point(0, 0, 5), Point(10, 0, 5), (0, 1), 0.5)
+    assert not grazes(trunk, Point(0, -0.1, 5), Point(10, -0.1, 5), (0, 1), 0.5)
+    assert not grazes(trunk, Point(0, 0, 7), Point(10, 0, 7), (0, 1), 0.5)
 
 
 def test_a_patrol_goes_to_and_fro_and_can_hit_a_vehicle_at_rest():
-    walker = np.array([patrolling(cylinder(0, 20, 0.5), 30, 20, 1.0)], OBSTACLE)[0]
+    walker = np.array([patrolling(cylinder(0, 20, 0.5), 30, 20, 1.0)], Obstacle.DTYPE)[0]
     assert [centre(walker, t)[0] for t in (0, 10, 30, 40, 60, 65)] == pytest.approx([0, 10, 30, 20, 0, 5])
-    assert grazes(walker, (5, 10, 20), (15, 10, 20), 5, 0.5)
+    assert grazes(walker, Point(10, 20, 5), Point(10, 20, 5), (5, 15), 0.5)
 
 
 def test_sectors_give_the_nearest_point_and_tell_clear_from_unknown():

@@ -9,13 +9,16 @@ import numpy as np
 import pytest
 
 import uav_training  # noqa: F401
-from airsim_bridge.autopilot import FLYING, LANDED, Autopilot
+from airsim_bridge.autopilot import Autopilot
 from airsim_bridge.client import at_address, connect
 from airsim_bridge.protocol import DIALECTS
 from support import config_with, uavnav_json, world_with
+from uav_core.motion import Command
+from uav_core.statuses import FLYING, LANDED
 from uav_sim.airsim.background import serving
 from uav_sim.airsim.simulation import Quirks
 from uav_sim.shapes import box
+from uav_sim.surfaces import build_surfaces
 
 LOCKSTEP = config_with(airsim__lockstep=True)
 
@@ -30,7 +33,7 @@ def autopilot(world, config=LOCKSTEP, **quirks):
 
         def fly(command, seconds):
             for _ in range(round(seconds * 20)):
-                pilot.step(client.read(), command)
+                pilot.step(client.read(), Command(*command))
             pilot.check_collision()
 
         yield pilot, fly
@@ -55,6 +58,30 @@ def test_altitude_is_held_and_the_response_is_the_same_at_any(altitude):
         fly((3, 0.3), 2)
         assert pilot.state.position[2] == pytest.approx(altitude, abs=0.05)
         assert math.hypot(*pilot.state.velocity[:2]) == pytest.approx(3, abs=0.15)
+
+
+def test_it_takes_off_from_a_slope_under_a_low_roof_and_the_slope_ahead_is_a_collision():
+    slope = build_surfaces([(np.array([(-30.0, -30, 91), (30, -30, 109), (0, 40, 100)]), np.array([(0, 1, 2)]))])
+    world = world_with([box(-1, 0, 4, 4, base=101.9)], (0, 0, 101.2), surfaces=slope, ground=False)
+    with autopilot(world, LOCKSTEP.changed({"vehicle.altitude": 1.2})) as (pilot, fly):
+        fly((0, 0), 6)
+        assert (pilot.phase, pilot.collision) == (FLYING, "") and pilot.state.position[2] == pytest.approx(
+            1.2, abs=0.03
+        )
+        fly((2, 0), 3)
+        assert pilot.collision and pilot.state.position[0] < 3
+
+
+def test_after_a_climb_a_jump_of_the_clock_leaves_the_height_alone():
+    with (
+        serving(LOCKSTEP, world_with([])) as served,
+        contextlib.closing(connect(at_address(LOCKSTEP, served.address))) as client,
+    ):
+        pilot = Autopilot(client)
+        for step in range(320):
+            served.server.sim.epoch -= 10**10 * (step == 240)
+            pilot.step(client.read(), Command(0.0, 0.0, 1.0 * (120 <= step < 200)))
+        assert pilot.phase == FLYING and pilot.state.position[2] == pytest.approx(9, abs=0.2)
 
 
 def test_a_reset_is_not_taken_for_a_collision():

@@ -8,16 +8,17 @@ import numpy as np
 import onnx
 import pytest
 
-from support import SHARED, config_with, fly, rendered_scan, state_at, world_with
+from support import SHARED, Perceiver, config_with, fly, state_at, world_with
 from uav_core.config import Config
 from uav_core.errors import UavnavError
-from uav_core.kernel import Motion
+from uav_core.motion import Motion, Point
 from uav_core.outcome import REACHED, UNREACHABLE
 from uav_mission.mission import Mission
+from uav_perception.space import occupied_points
 from uav_rl_policy.policy import SHIPPED, load_policy
 from uav_sim.catalogue import load_world
 from uav_sim.shapes import box, cylinder
-from uav_sim.world import make_world
+from uav_sim.world import make_world, mission_row
 
 DEAD_END = [box(25, 0, 1, 30), box(15, 15, 20, 1), box(15, -15, 20, 1)]
 PEN = [box(30 + x, y, 1 + 10 * (x == 0), 1 + 10 * (y == 0)) for x, y in ((5, 0), (-5, 0), (0, 5), (0, -5))]
@@ -61,7 +62,7 @@ def test_the_pilot_gets_through_the_outside_worlds(name, success, ratio):
 @pytest.mark.parametrize("policy", ["pilot", "sac-apf"])
 def test_a_goal_close_by_is_not_circled(policy):
     missions = [
-        (0, 0, yaw, distance, 0, math.nan) for yaw in np.arange(0, 6.2, 0.4) for distance in (2.5, 3.2, 4, 5, 7)
+        mission_row((0, 0), yaw, (distance, 0)) for yaw in np.arange(0, 6.2, 0.4) for distance in (2.5, 3.2, 4, 5, 7)
     ]
     world = make_world("near", (-60, -60, 60, 60), [], 10, missions)
     assert fly(world, config_with(policy__name=policy)).summary()["success_rate"] == 1
@@ -83,35 +84,46 @@ def test_a_goal_that_cannot_be_reached_ends_the_flight(obstacles):
     )
 
 
-def test_a_two_kilometre_flight_keeps_a_map_of_fixed_size():
+def test_a_two_kilometre_flight_outlives_its_map():
     rng = np.random.default_rng(0)
     trees = [cylinder(x, y, 0.3) for x, y in rng.uniform((10, -40), (1990, 40), (1500, 2))]
     walls = [box(x, 0, 1, 40) for x in range(150, 2000, 300)]
-    world = make_world("long", (-20, -1000, 2020, 1000), trees + walls, 900, [(0, 0, 0, 2000, 0, 2000)])
-    assert fly(world, Config()).summary()["time_ratio"] < 1.25
-    assert Mission(config_with(mission__bounds=world.bounds)).navigator.evidence.shape == (1, 768, 768)
+    world = make_world("long", (-20, -1000, 2020, 1000), trees + walls, 900, [mission_row((0, 0), 0, (2000, 0), 2000)])
+    assert fly(world, config_with(mission__map_cells=256)).summary()["time_ratio"] < 1.25
 
 
 @pytest.mark.parametrize("radius", [0.5, 3.0], ids=["tracked", "too wide to track"])
 def test_a_mover_leaves_no_wall_on_the_map(radius):
-    mission = Mission(Config())
+    perceiver = Perceiver(Config(), mapping=True)
     for step in range(200):
-        walker = world_with([cylinder(8, 12 - 0.1 * step, radius)]).obstacles
-        mission.step(rendered_scan(Config(), walker, state_at()), Motion(step / 10, 0, 0, 0, 0, 0, 0), False)
-    rows = np.nonzero(mission.navigator.evidence[0])[0]
-    assert (mission.guide["origin"][1] + rows * 0.5 < -8 + radius + 2).all()
+        perceiver.look([cylinder(8, 12 - 0.1 * step, radius)], state_at(stamp=step * 10**8))
+    points = occupied_points(perceiver.spaces, 0)
+    assert (points[np.abs(points[:, 2] - 5) < 1, 1] < -8 + radius + 2).all()
 
 
 def test_the_mission_holds_still_with_no_goal_and_at_the_goal():
-    mission = Mission(config_with(mission__bounds=(-50, -50, 50, 50)))
-    scan = rendered_scan(Config(), world_with([]).obstacles, state_at())
-    assert mission.step(scan, Motion(0, 0, 0, 0, 0, 0, 0), True) is None
+    perceiver = Perceiver(config_with(mission__bounds=(-50, -50, 50, 50)), mapping=True)
+    mission, scan = Mission(perceiver.config, perceiver.spaces), perceiver.look([], state_at())
+    assert mission.step(scan, Motion(z=5.0), True) is None
     with pytest.raises(UavnavError, match="outside the bounds"):
-        mission.go_to(60, 0)
-    mission.go_to(30, 0)
-    assert mission.step(scan, Motion(0.1, 0, 0, 0, 0, 0, 0), False) == pytest.approx((8, 0))
-    assert mission.step(scan, Motion(9, 29.5, 0, 0, 0, 0, 0), False) is None
-    assert mission.describe()[1]["outcome"] == "reached"
+        mission.go_to(Point(60, 0, math.nan))
+    mission.go_to(Point(30, 0, math.nan))
+    assert mission.step(scan, Motion(0.1, z=5.0), False) == pytest.approx((8, 0, math.nan), nan_ok=True)
+    assert mission.step(scan, Motion(9, 29.5, z=5.0), False) is None
+    assert mission.describe()[1].outcome == "reached"
+
+
+@pytest.mark.parametrize(("paused", "seconds"), [(False, 25), (True, None)])
+def test_a_vehicle_that_gets_nowhere_is_told_where_and_why_unless_it_is_being_held(paused, seconds):
+    perceiver = Perceiver(config_with(mission__goal=(30, 0), mission__use_map=False))
+    mission, ended = Mission(perceiver.config, perceiver.spaces), None
+    mission.nav.paused = paused
+    for step in range(80):
+        state = state_at(2, -3, stamp=step * 5 * 10**8)
+        if mission.step(perceiver.look([box(3.3, 0, 1, 50)], state), state.motion(), step == 0) is None:
+            ended = ended or step / 2
+    assert ended == (seconds and pytest.approx(seconds, abs=1))
+    assert paused or mission.describe()[0].startswith("stuck at (2, -3, 5) for 25 s: obstacles leave no room")
 
 
 def test_the_result_does_not_depend_on_the_batch():

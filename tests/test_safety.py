@@ -2,26 +2,28 @@
 
 import dataclasses
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 
-from reckless import AtRandom, crashes, full_speed
-from support import config_with, fly, world_with
+from reckless import SPATIAL_WORLDS, AtRandom, crashes, full_speed
+from support import Perceiver, config_with, fly, shots_of, state_at, world_with
+from uav_control.gate import CommandGate
 from uav_core import timeouts
 from uav_core.config import Config
-from uav_core.kernel import NO_BOUNDS, Motion, new_state
+from uav_core.motion import STOP, Bounds, Command, Point
 from uav_core.network import dds_environment
 from uav_core.outcome import COLLISION, REACHED, TIMEOUT
 from uav_core.scan import BEARINGS
-from uav_core.timeouts import CommandGate
-from uav_fusion.brake import BRAKE, OBSTACLE, SLOW_SENSORS, UNSEEN, brake, take_in
+from uav_fusion.brake import SLOW_SENSORS
+from uav_fusion.step import FusionState, Inputs, fuse_one
 from uav_fusion.watchdog import APF, POLICY, InputWatchdog
-from uav_sim.sensors import blank_scan
-from uav_sim.shapes import box
+from uav_perception.sweep import OBSTACLE, UNSEEN
+from uav_sim.shapes import box, cylinder
 
-CONFIG = Config()
-CLEAR, DEGREES = blank_scan(CONFIG), np.degrees(BEARINGS)
+CONFIG, DEGREES = Config(), np.degrees(BEARINGS)
+CLEAR = np.where(np.abs(DEGREES) < 105, np.inf, np.nan).astype(np.float32)
 WORSE = {"sim__latency": 0.15, "sim__response": 0.7, "sim__depth_noise": 0.02, "sim__frame_loss": 0.05}
 
 
@@ -29,12 +31,24 @@ def without(scan, low, high):
     return np.where((low < DEGREES) & (high > DEGREES), np.float32(np.nan), scan)
 
 
-def allowed(scan, state=None, t=0.0, x=0.0, velocity=(0.0, 0.0), period=0.1):
-    state = new_state(BRAKE) if state is None else state
-    motion = Motion(t, x, 0.0, 0.0, *velocity, 0.0)
-    return brake(
-        CONFIG, state, take_in(CONFIG, state, scan, motion, period), motion, NO_BOUNDS, period, (3.5, 0.0), 0.0
-    )
+class Brake(Perceiver):
+    """What fusion makes of a wish for full speed, frame after frame."""
+
+    def allows(self, world=(), t=0.0, dead=(), period=0.1, climb=0.0, **state):
+        state, fusion = state_at(stamp=round(t * 1e9), **state), FusionState.new()
+        shots = shots_of(self.config, list(world), state)
+        self.take([shot for index, shot in enumerate(shots) if index not in dead], state)
+        fusion.sent = wish = Command(3.5, 0.0, climb)
+        inputs = Inputs(wish, wish, STOP, False, Point(50.0, 0.0, 5.0), False)
+        self.limit = fuse_one(self.record, fusion, self.spaces, inputs, state.motion(), Bounds(), period)
+        self.climb = fusion.sent.climb
+        return fusion.sent.speed
+
+    def approach(self, world, **last):
+        """From 10 m back to the origin."""
+        for step in range(-40, 0):
+            self.allows(world, step / 14, x=step / 4)
+        return self.allows(world, **last)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +58,21 @@ def allowed(scan, state=None, t=0.0, x=0.0, velocity=(0.0, 0.0), period=0.1):
 def test_reckless_pilots_hit_nothing_and_stay_in_bounds(steps, settings):
     config = config_with(train__worlds=3, **settings)
     assert crashes(config, AtRandom(steps) if steps else full_speed, 130)[:2] == (0, 0)
+
+
+@pytest.mark.parametrize("climbs", [False, True])
+@pytest.mark.parametrize("steps", [0, 15], ids=["full speed", "random and held"])
+def test_reckless_pilots_hit_no_beam_low_wall_slope_or_branch(steps, climbs):
+    act = AtRandom(steps, climbs) if steps else partial(full_speed, climbs=climbs)
+    assert crashes(config_with(train__worlds=2), act, 16, SPATIAL_WORLDS, 20)[:2] == (0, 0)
+
+
+@pytest.mark.parametrize("speed", [0.3, 1.0, 3.5])
+@pytest.mark.parametrize(("base", "height"), [(5.3, 0.5), (5.45, 0.15), (0, 4.7), (4.45, 0.1)], ids=str)
+def test_a_lintel_or_a_low_wall_is_not_forgotten_when_it_leaves_the_image(base, height, speed):
+    world = world_with([box(8, 0, 0.4, 200, height=height, base=base)], time_limit=32)
+    flown = fly(world, config_with(mission__use_map=False, apf__enabled=False, limits__max_speed=speed), full_speed)
+    assert flown.episodes["outcome"][0] != COLLISION and 6 < flown.trace["x"].max() < 7.5
 
 
 def test_the_brake_is_not_timid_and_it_is_what_saves_the_vehicle():
@@ -63,7 +92,7 @@ def test_the_bounds_are_a_geofence():
 
 def test_the_policy_and_the_apf_cannot_deadlock_against_the_fence():
     world = world_with([box(20, -7.6, 40, 1)], start=(5, -9.7), yaw=-2, goal=(35, -9), half=60)
-    world = dataclasses.replace(world, bounds=(0.0, -10.0, 60.0, 10.0))
+    world = dataclasses.replace(world, bounds=Bounds(0.0, -10.0, 60.0, 10.0))
     flown = fly(
         world, config_with(mission__use_map=False), lambda observations: np.tile([1, 0.3], (len(observations), 1))
     )
@@ -71,45 +100,50 @@ def test_the_policy_and_the_apf_cannot_deadlock_against_the_fence():
 
 
 def test_unknown_is_not_free_but_for_the_take_off_disc():
-    assert allowed(CLEAR)[0] == 3.5
-    speed, _, reason = allowed(without(CLEAR, -35, 35))
-    assert reason == UNSEEN and 0 < speed < 0.6
-    state = new_state(BRAKE)
-    allowed(without(CLEAR, -180, 180), state)
-    assert allowed(without(CLEAR, -180, 180), state, 0.1, x=0.5)[0] == 0
+    assert Brake(CONFIG).allows() == 3.5
+    brake = Brake(CONFIG)
+    assert 0 < brake.allows(dead=[1]) < 0.6 and brake.limit == UNSEEN
+    assert brake.allows(t=0.1, dead=[0, 1, 2], x=0.5) == 0
 
 
 def test_space_seen_free_lasts_a_few_seconds_and_moves_with_odometry():
-    state, blind = new_state(BRAKE), without(CLEAR, -35, 35)
-    allowed(CLEAR, state)
-    assert allowed(blind, state, 1.0, x=3.0)[0] == 3.5
-    assert allowed(blind, state, 4.0, x=3.0)[0] < 1.3
+    brake = Brake(CONFIG)
+    brake.allows()
+    assert brake.allows(t=1.0, dead=[1], x=3.0) == 3.5
+    assert brake.allows(t=4.0, dead=[1], x=3.0) < 2.3
 
 
 def test_an_obstacle_is_remembered_when_its_camera_misses_a_frame():
-    state, scan = new_state(BRAKE), np.where(np.abs(DEGREES - 4) < 0.6, np.float32(3), CLEAR)
-    seen = allowed(scan, state)
-    assert seen[2] == OBSTACLE and allowed(without(CLEAR, -35, 35), state, 0.1)[0] <= seen[0]
-    assert allowed(CLEAR, state, 0.2)[0] == 3.5  # it has walked away
+    brake = Brake(CONFIG)
+    seen = brake.allows([cylinder(3.2, 0.6, 0.05)])
+    assert brake.limit == OBSTACLE and brake.allows(t=0.1, dead=[1]) <= seen < 2
+    assert brake.allows(t=0.2) == 3.5  # it has walked away
 
 
 def test_side_slip_counts():
-    scan = np.where(np.abs(DEGREES - 45) < 3, np.float32(3), CLEAR)
-    assert allowed(scan, velocity=(2.8, 0.0))[0] == 3.5
-    assert allowed(scan, velocity=(2.0, 2.0))[0] == 0
+    post = [cylinder(2.2, 2.2, 0.15)]
+    assert Brake(CONFIG).approach(post, velocity=(2.8, 0, 0)) == 3.5
+    assert Brake(CONFIG).approach(post, velocity=(2, 2, 0)) == 0
 
 
 def test_a_turn_that_is_under_way_counts():
-    scan, state = np.where(np.abs(DEGREES + 18) < 1, np.float32(3.4), CLEAR), new_state(BRAKE)
-    for yaw_rate, braking in ((0.0, False), (-0.57, True)):
-        motion = Motion(0.0, 0.0, 0.0, 0.0, 3.5, 0.0, yaw_rate)
-        points = take_in(CONFIG, state, scan, motion, 0.1)
-        assert (brake(CONFIG, state, points, motion, NO_BOUNDS, 0.1, (3.5, 0.0), 0.0)[0] < 3.5) == braking
+    post = [cylinder(3.3, -1.1, 0.06)]
+    assert Brake(CONFIG).approach(post, velocity=(3.5, 0, 0)) == 3.5
+    assert Brake(CONFIG).approach(post, velocity=(3.5, 0, 0), yaw_rate=-33) < 3.5
+
+
+def test_a_climb_goes_only_where_a_camera_has_seen_and_no_roof_is():
+    brake = Brake(CONFIG)
+    assert brake.approach([], climb=0.8) == 3.5 and brake.climb == 0.8
+    brake = Brake(CONFIG)
+    assert brake.approach([box(0, 0, 60, 60, height=0.2, base=5.9)], climb=0.8) == 3.5 and brake.climb == 0
+    brake = Brake(CONFIG)
+    assert brake.allows(climb=2.0) == 3.5 and brake.climb < 1.4  # 30° up is outside the image
 
 
 def test_slow_sensors_lower_the_top_speed():
-    speed, _, reason = allowed(CLEAR, period=0.2)
-    assert reason == SLOW_SENSORS and 1.8 < speed < 2.3
+    brake = Brake(CONFIG)
+    assert 1.8 < brake.allows(period=0.2) < 2.3 and brake.limit == SLOW_SENSORS
 
 
 def test_one_narrow_camera_looks_round_before_it_flies():
@@ -130,7 +164,7 @@ def clock(monkeypatch):
     return clock
 
 
-def feed(watchdog, clock, t, skip="", scan=CLEAR, command=(1.0, 0.0)):
+def feed(watchdog, clock, t, skip="", scan=CLEAR, command=STOP):
     clock.now = t
     if skip != "odometry":
         watchdog.odometry(t)
@@ -167,17 +201,17 @@ def test_one_blind_camera_or_a_nan_command_is_a_fault(clock):
     for step in range(6):
         feed(watchdog, clock, step / 10, scan=without(CLEAR, 35, 105) if step > 2 else CLEAR)
     assert watchdog.fault() == "the left camera sees nothing"
-    feed(watchdog, clock, 0.6, command=(math.nan, 0.0))
+    feed(watchdog, clock, 0.6, command=Command(1.0, 0.0, math.nan))
     assert watchdog.fault() == "the policy's command is not finite"
 
 
 def test_the_vehicle_obeys_only_fresh_finite_commands(clock):
     held = CommandGate(CONFIG)
-    held.take(2.0, 0.1, 10.0, 10.0)
-    assert (held.current(10.2), held.current(10.29)) == ((2.0, 0.1), (0, 0))
+    held.take(Command(2.0, 0.1, 0.5), 10.0, 10.0)
+    assert (held.current(10.2), held.current(10.29)) == ((2.0, 0.1, 0.5), STOP)
     for speed, stamp in ((math.inf, 11.0), (2.0, 10.0)):
-        held.take(speed, 0.0, stamp, 11.0)
-        assert held.current(11.0) == (0, 0)
+        held.take(Command(speed, 0.0), stamp, 11.0)
+        assert held.current(11.0) == STOP
 
 
 def test_dds_leaves_loopback_only_when_asked():

@@ -101,6 +101,6 @@ def test_only_ground_in_range_in_view_and_in_the_open_is_seen():
 
 def test_a_polygon_is_the_area():
     cells = np.zeros((2, 100, 100), np.uint8)
-    coverage = lay_out(*cells, np.array([(0.0, 0), (60, 0), (0, 60)]), (0, 0), np.array(Config().mission.fence()))
+    coverage = lay_out(*cells, np.array([(0.0, 0), (60, 0), (0, 60)]), (0, 0), Config().mission.fence())
     assert (cells[0] != OUTSIDE).sum() == pytest.approx(1800, rel=0.08)
     assert cells[0][cell_at(coverage, 40, 40)] == OUTSIDE != cells[0][cell_at(coverage, 20, 20)]

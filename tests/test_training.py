@@ -73,7 +73,7 @@ def test_the_vector_environment_resets_by_itself_and_threads_change_nothing():
 
 def test_training_never_uses_the_listed_missions_and_randomises_each_flight():
     task_set = training_tasks(Config(), world_with([], goal=(12.5, 7.5)), 0, TRAINING)
-    assert not (task_set.tasks["mission"]["goal_x"] == 12.5).any()
+    assert not (task_set.tasks["mission"]["goal"]["x"] == 12.5).any()
     envs = gymnasium.make_vec(
         ENV, 200, world="random", settings={"sim.response_spread": 0.3, "sim.latency_spread": 0.1}
     )

@@ -6,7 +6,6 @@
   <maintainer email="maintainers@uavnav.invalid">The uavnav maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>uav_core</exec_depend>

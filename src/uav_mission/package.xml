@@ -6,11 +6,11 @@
   <maintainer email="maintainers@uavnav.invalid">The uavnav maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>uav_core</exec_depend>
   <exec_depend>uav_perception</exec_depend>
 

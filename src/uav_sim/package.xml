@@ -9,11 +9,13 @@
   <exec_depend>airsim_bridge</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>uav_apf</exec_depend>
   <exec_depend>uav_control</exec_depend>
   <exec_depend>uav_core</exec_depend>
   <exec_depend>uav_fusion</exec_depend>
   <exec_depend>uav_mission</exec_depend>
+  <exec_depend>uav_perception</exec_depend>
   <exec_depend>uav_rl_policy</exec_depend>
 
   <export>

@@ -12,7 +12,6 @@
   <exec_depend>uav_control</exec_depend>
   <exec_depend>uav_core</exec_depend>
   <exec_depend>uav_mission</exec_depend>
-  <exec_depend>uav_perception</exec_depend>
   <exec_depend>uav_rl_policy</exec_depend>
   <exec_depend>uav_sim</exec_depend>
   <exec_depend>uav_viz</exec_depend>

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from support import uavnav_json
 from uav_bringup.stack import unused_domains
 
 WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
@@ -26,3 +27,9 @@ def own_domain():
     yield domain
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """A machine's first flight compiles, which takes time and memory that no test is about."""
+    uavnav_json("fly", "--world", "empty", "--goal", 3, 0, "--lockstep", "--set", "safety.give_up=200")

@@ -27,7 +27,7 @@ class Rig:
         self.node.create_subscription(kind, topic, self.heard[topic].append, qos)
         return self.heard[topic]
 
-    def until(self, condition, patience=90):
+    def until(self, condition, patience=200):
         deadline = time.monotonic() + patience
         while not condition():
             assert time.monotonic() < deadline, {name: status.message for name, status in self.monitor.statuses.items()}
@@ -68,6 +68,20 @@ class Truth:
     def do(self, function, *arguments):
         self.served.loop.call_soon_threadsafe(function, *arguments)
 
+    def when(self, condition, function):
+        """Call `function` in the very step of simulated time at which `condition` first holds, and note the track."""
+        step, self.track = self.sim._step, []
+
+        def watched(dt):
+            step(dt)
+            if not self.track and condition():
+                function()
+            elif not self.track:
+                return
+            self.track.append(self.vehicle.position)
+
+        self.sim._step = watched
+
     def speed(self):
         return math.hypot(*self.vehicle.velocity[:2])
 
@@ -75,7 +89,7 @@ class Truth:
         return self.speed() > 3
 
     def resting(self):
-        return self.speed() < 0.05 and math.hypot(self.vehicle.body["ax"], self.vehicle.body["ay"]) < 0.1
+        return self.speed() < 0.05 and math.hypot(self.vehicle.body.ax, self.vehicle.body.ay) < 0.1
 
     def unharmed(self):
         return self.vehicle.hit.name == GROUND

@@ -1,6 +1,7 @@
 """A vehicle that publishes as MAVROS and the RealSense driver do."""
 
 import array
+import math
 import time
 from functools import partial
 
@@ -9,13 +10,15 @@ from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image
 
+from airsim_bridge.levelling import levelled
 from uav_core import topics
-from uav_core.kernel import new_state
+from uav_core.motion import Point, point_of
 from uav_core.ros import messages
 from uav_core.ros.node import BEST_EFFORT
 from uav_core.state import State
-from uav_sim.dynamics import BODY, advance, attitude
+from uav_sim.dynamics import Body, advance, attitude, axes
 from uav_sim.render import render_depth
+from uav_sim.scene import build_scene
 from uav_sim.shapes import grazes
 
 
@@ -34,10 +37,10 @@ def realsense_image(stamp, name, depth, rng):
 class StandIn:
     """It obeys setpoints only in `offboard`, takes them as world ENU, and runs each camera on its own timer."""
 
-    def __init__(self, node, config, obstacles):
-        self.config, self.obstacles, self.rng = config, obstacles, np.random.default_rng(0)
-        self.body, self.z, self.t = new_state(BODY), 3.0, time.monotonic()
-        self.body["yaw"] = 2.0
+    def __init__(self, node, config, world):
+        self.config, self.scene, self.rng = config, build_scene([world]), np.random.default_rng(0)
+        self.body, self.t = Body.new(), time.monotonic()
+        self.body.z, self.body.yaw = 3.0, 2.0
         self.offboard = self.crashed = False
         self.setpoints = []
         self.odometry = node.create_publisher(Odometry, "mavros/local_position/odom", BEST_EFFORT)
@@ -53,15 +56,18 @@ class StandIn:
             node.create_timer(1 / (13 + index), partial(self.publish_image, name, *publishers))
 
     def state(self):
-        body, before, dt = self.body, (0, self.body["x"], self.body["y"]), time.monotonic() - self.t
+        body, before, dt = self.body, point_of(self.body), time.monotonic() - self.t
         self.t += dt
         if self.offboard:
             wanted = self.setpoints[-1]
-            advance(body, (wanted.linear.x, wanted.linear.y), wanted.angular.z, dt, 1.3, 0.0)
-            self.z += wanted.linear.z * dt
-            self.crashed |= any(grazes(o, before, (0, body["x"], body["y"]), self.z, 0.5) for o in self.obstacles)
-        position, velocity = np.array([body["x"], body["y"], self.z]), np.array([body["vx"], body["vy"], 0])
-        return State(time.time_ns(), position, attitude(body), velocity, np.array([0, 0, body["yaw_rate"]]))
+            setpoint = levelled(Point(wanted.linear.x, wanted.linear.y, wanted.linear.z), body, axes(body)[2])
+            advance(body, setpoint, wanted.angular.z, min(dt, 0.2), 1.3, math.nan)
+            self.crashed |= any(grazes(shape, before, point_of(body), (0, 0), 0.5) for shape in self.scene.obstacles)
+        velocity, spin = (
+            np.array([body.vx, body.vy, body.vz]),
+            np.array([body.roll_rate, body.pitch_rate, body.yaw_rate]),
+        )
+        return State(time.time_ns(), np.array(point_of(body)), attitude(body), velocity, spin)
 
     def publish_odometry(self):
         message = messages.odometry_message(self.state())
@@ -73,6 +79,6 @@ class StandIn:
         infos.publish(messages.camera_info_message(state.stamp, name, camera))
         images.publish(
             realsense_image(
-                state.stamp, name, render_depth(self.obstacles, 0, camera, state.position, state.rotation), self.rng
+                state.stamp, name, render_depth(self.scene, 0, camera, state.position, state.rotation), self.rng
             )
         )

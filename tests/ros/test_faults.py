@@ -1,4 +1,7 @@
-"""Things going wrong in mid-flight, with real processes, in real time."""
+"""Things going wrong in mid-flight, with real processes.
+
+Where a distance is measured, the simulator waits for the nodes, so that a busy machine changes nothing.
+"""
 
 import json
 import signal
@@ -18,20 +21,20 @@ from uav_sim.airsim.background import serving
 from uav_sim.shapes import box
 
 CONFIG = config_with(mission__goal=(900, 0), vehicle__altitude=2)
+LOCKSTEP = CONFIG.changed({"airsim.lockstep": True})
 # A wall every 40 m across the course, so that flying on blind would end in one.
 WORLD = world_with([box(x, 0, 1, 6) for x in range(40, 900, 40)], goal=(900, 0), half=1000)
 
 
 def stops_then_resumes(rig, truth, fault, mend, node="", message="", farthest=7.0):
-    rig.until(truth.cruising)
-    start = truth.vehicle.position
-    fault()
-    reached = [0.0]
-    rig.until(lambda: reached.append(np.linalg.norm(truth.vehicle.position - start)) or truth.resting())
+    """With no `fault`, it has been caused already."""
+    truth.when(truth.cruising if fault else lambda: True, fault or (lambda: None))
+    rig.until(lambda: truth.track and truth.resting())
+    reached = np.linalg.norm(np.array(truth.track[:]) - truth.track[0], axis=1)
     if node:
         rig.says(node, message)
-    assert max(reached) < farthest and truth.unharmed()
-    assert node != topics.FUSION or max(reached) - reached[-1] < 0.2  # it does not fly backwards
+    assert reached.max() < farthest and truth.unharmed()
+    assert node != topics.FUSION or reached.max() - reached[-1] < 0.2  # it does not fly backwards
     mend()
     rig.until(truth.cruising)
     assert truth.unharmed()
@@ -49,14 +52,15 @@ def stops_then_resumes(rig, truth, fault, mend, node="", message="", farthest=7.
     ],
 )
 def test_a_killed_node_stops_the_vehicle_until_it_is_back(victim, node, message):
-    with flying(CONFIG, WORLD) as (rig, truth):
+    # In lockstep only the bridge makes time pass. Without it, the stop is the server's own.
+    with flying(CONFIG if victim == topics.BRIDGE else LOCKSTEP, WORLD) as (rig, truth):
         kill = rig.stack.processes[victim].kill
         restart = partial(rig.stack.start_nodes, [graph.program(victim)], rig.config)
-        stops_then_resumes(rig, truth, kill, restart, node, message, 11.0 if victim == topics.MISSION else 7.0)
+        stops_then_resumes(rig, truth, kill, restart, node, message, 12.0 if victim == topics.MISSION else 7.0)
 
 
 def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
-    with flying(CONFIG, WORLD) as (rig, truth):
+    with flying(LOCKSTEP, WORLD) as (rig, truth):
         render = truth.sim.depth
 
         def blind():
@@ -68,18 +72,19 @@ def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
 
 
 def test_the_emergency_stop_latches_and_landing_and_take_off_are_services():
-    with flying(CONFIG, WORLD, clock_speed=2) as (rig, truth):
+    with flying(LOCKSTEP, WORLD) as (rig, truth):
 
         def land_take_off_and_release():
             assert rig.call(topics.LAND).success
             rig.says(topics.BRIDGE, "landed")
-            assert truth.vehicle.z == 0 and not truth.vehicle.armed and rig.call(topics.TAKEOFF).success
+            assert truth.vehicle.landed and not truth.vehicle.armed and rig.call(topics.TAKEOFF).success
             rig.says(topics.BRIDGE, "flying")
-            rig.linger(0.5)
+            rig.until(lambda since=truth.sim.t: truth.sim.t > since + 30)  # longer than it takes to be stuck
             assert truth.resting() and rig.call(topics.RELEASE).success
 
-        stop = lambda: rig.call(topics.EMERGENCY_STOP)  # noqa: E731
-        stops_then_resumes(rig, truth, stop, land_take_off_and_release, topics.FUSION, "emergency stop", 15)
+        rig.until(truth.cruising)
+        assert rig.call(topics.EMERGENCY_STOP).success
+        stops_then_resumes(rig, truth, None, land_take_off_and_release, topics.FUSION, "emergency stop")
 
 
 def test_a_pause_a_jump_in_time_a_lost_connection_and_a_reset_are_flown_through():

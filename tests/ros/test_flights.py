@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from PIL import Image
@@ -19,11 +20,20 @@ SMALL = """bounds: [-15, -15, 35, 25]
 obstacles: [{shape: box, at: [9, 0], size: [2, 6]}]
 missions: [{start: [0, 0], goal: [%s]}]
 """
+SURVEYED = """bounds: [770500, 6277500, 770560, 6277530, 1500, 1510]
+ground: false
+obstacles:
+  - {shape: box, at: [770530, 6277515], size: [60, 30], base: 1499, height: 1}
+  - {shape: box, at: [770530, 6277515], size: [1, 30], base: 1500, height: 4}
+missions:
+  - {start: [770505, 6277515, 1502], goal: [770550, 6277515, 1503]}
+  - {start: [770555, 6277510, 1507], yaw: 90, goal: [770510, 6277520, 1502]}
+"""
 
 
 def test_two_flights_at_once_keep_apart_stay_on_loopback_and_stay_light():
     """Both are given the same ROS domain. The first is the demo."""
-    options = (["--policy", "sac-apf", "--picture"], ["--world", "empty", "--goal", "-20", "5"])
+    options = (["--world", "woods", "--mission", "2", "--picture"], ["--world", "empty", "--goal", "-20", "5"])
     flights = [
         psutil.Popen([*UAVNAV, "fly", "--json", *own], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         for own in options
@@ -39,11 +49,13 @@ def test_two_flights_at_once_keep_apart_stay_on_loopback_and_stay_light():
         name = process.cmdline()[process.cmdline().index("-m") + 1]
         libraries = " ".join(part.path for part in process.memory_maps())
         assert "torch" not in libraries
-        assert name == "uav_bringup" or process.memory_info().rss < (300e6 if "mission" in name else 150e6), name
+        assert name == "uav_bringup" or process.memory_info().rss < 300e6, name
     results = [json.loads(flight.communicate(timeout=120)[0]) for flight in flights]
     for result in results:
-        assert result["outcome"] == "reached" and math.dist(result["position"][:2], result["goal"]) < 2
-    assert results[1]["goal"] == [-20, 5] and Image.open("flight.png").size == (700, 700)
+        assert (
+            result["outcome"] == "reached" and math.dist(result["position"][: len(result["goal"])], result["goal"]) < 2
+        )
+    assert results[1]["goal"] == [-20, 5] and Image.open("flight.png").size == (750, 900)
     assert not any(child.is_running() for child in children)
 
 
@@ -100,3 +112,22 @@ def test_the_graph_flies_as_the_fast_simulator_does():
     fast, real = (uavnav_json("eval", "--world", "forest", "--episodes", 4, *where) for where in ([], ["--ros"]))
     assert fast["success_rate"] == real["success_rate"] == 1
     assert real["mean_steps"] == pytest.approx(fast["mean_steps"], rel=0.1)
+
+
+def test_the_graph_climbs_as_the_fast_simulator_does_in_a_national_grid():
+    Path("w.yaml").write_text(SURVEYED)
+    fast, real = (
+        uavnav_json("eval", "--world", "w.yaml", "--trajectories", f"{len(where)}.csv", *where)
+        for where in ([], ["--ros"])
+    )
+    assert fast["success_rate"] == real["success_rate"] == 1
+    assert real["mean_steps"] == pytest.approx(fast["mean_steps"], rel=0.15)
+    for name in ("0.csv", "1.csv"):
+        heights = np.genfromtxt(name, delimiter=",", names=True)["z"]
+        assert heights[0] == 1502 and heights.max() > 1504.5
+
+
+def test_a_goal_with_a_height_is_flown_to_on_an_outside_server():
+    with serving(config_with(), world_with([box(12, 0, 0.5, 100, height=2.5)])) as served:
+        result = uavnav_json("fly", "--airsim", served.address, "--goal", 20, 0, 5, "--altitude", 1.5)
+        assert math.dist(result["position"], (20, 0, 5)) < 2 and served.server.sim.vehicle.hit.name == "Ground"

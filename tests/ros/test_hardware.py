@@ -10,7 +10,7 @@ from uav_core import topics
 from uav_core.config import load_config
 from uav_sim.shapes import box, cylinder
 
-OBSTACLES = world_with([box(6, 0, 1, 3), cylinder(9, 3.5, 0.06), cylinder(9, -3.5, 0.06)]).obstacles
+WORLD = world_with([box(6, 0, 1, 3), cylinder(9, 3.5, 0.06), cylinder(9, -3.5, 0.06)])
 
 
 @pytest.mark.parametrize("cameras", ["front", "left,front,right"])
@@ -24,7 +24,7 @@ def test_a_mavros_vehicle_with_stereo_cameras_reaches_its_goal(cameras):
         for key, value in (("fov", 87), ("width", 320), ("height", 180))
     }
     with running([node for node in plan.nodes if node.name != topics.VISUALIZER], config) as rig:
-        vehicle = StandIn(rig.node, config.changed(optics), OBSTACLES)
+        vehicle = StandIn(rig.node, config.changed(optics), WORLD)
         # PX4 needs setpoints before it enters Offboard.
         rig.until(lambda: len(vehicle.setpoints) > 30 and topics.MISSION in rig.monitor.statuses)
         rig.meet(topics.HARDWARE)
@@ -38,5 +38,5 @@ def test_a_mavros_vehicle_with_stereo_cameras_reaches_its_goal(cameras):
         vehicle.odometry_timer.reset()
 
         rig.says(topics.MISSION, "reached")
-        assert not vehicle.crashed and vehicle.z == pytest.approx(4.5, abs=0.1)
+        assert not vehicle.crashed and vehicle.body.z == pytest.approx(4.5, abs=0.1)
         assert math.dist((vehicle.body["x"], vehicle.body["y"]), (13, 0)) < 2

@@ -19,11 +19,14 @@ from rig import flying, running
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from visualization_msgs.msg import MarkerArray
 
-from support import config_with, state_at, views_of, world_with
+from support import Perceiver, config_with, shots_of, state_at, world_with
 from uav_bringup import graph
 from uav_core import topics
+from uav_core.motion import STOP, Command, Point
 from uav_core.ros import messages, readers
 from uav_core.ros.node import BEST_EFFORT, RELIABLE
+from uav_perception.views import View, make_views
+from uav_perception.views_message import read_views, views_message
 from uav_sim.shapes import box, cylinder
 
 RVIZ_TYPES = {
@@ -50,7 +53,7 @@ class Sensors:
             ]
             for n in config.cameras.active
         }
-        self.views = views_of(config, world_with([cylinder(2.3, 1.5, 0.5)]).obstacles, state_at())
+        self.views = shots_of(config, [cylinder(2.3, 1.5, 0.5)], state_at())
 
     def frame(self):
         self.stamp += 10**8
@@ -81,12 +84,12 @@ def test_one_frame_gives_one_command_and_parameters_change_it_in_flight(qos):
             for _ in range(6):
                 rig.until(
                     lambda: (
-                        waypoints.publish(messages.waypoint_message(0, (8, -2)))
+                        waypoints.publish(messages.waypoint_message(0, Point(8, -2, math.nan)))
                         or sensors.frame()
                         or (answered() and fused[-1].twist.linear.x > 0)
                     )
                 )
-            return np.array([readers.command_of(heard[-1]) for heard in (rl, apf, fused)])
+            return np.array([readers.command_of(heard[-1])[:2] for heard in (rl, apf, fused)])
 
         def set_parameter(node, name, value):
             request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
@@ -131,14 +134,14 @@ def test_the_apf_pairs_a_command_that_comes_before_its_scan():
         answers, stamps = rig.listen(TwistStamped, topics.APF_COMMAND), itertools.count(10**12, 10**8)
 
         def answered():
-            commands.publish(messages.command_message(stamp := next(stamps), 2.0, 0.0))
+            commands.publish(messages.command_message(stamp := next(stamps), Command(2.0, 0.0)))
             rig.linger(0.05)
             scans.publish(messages.scan_message(stamp, np.full(7, np.inf), -math.pi / 2, math.pi / 6, 20.0))
             rig.linger(0.05)
             return answers and readers.stamp_of(answers[-1]) == stamp
 
         rig.until(answered)
-        assert readers.command_of(answers[-1]) == (2, 0)
+        assert readers.command_of(answers[-1]) == (2, 0, 0)
 
 
 @pytest.mark.parametrize(("encoding", "kind"), [("32FC1", "<f4"), ("32FC1", ">f4"), ("16UC1", "<u2"), ("16UC1", ">u2")])
@@ -191,7 +194,7 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
     with flying(config, world_with([box(16, 0, 2, 100)]), programs, clock_speed=2) as (rig, truth):
         commands = rig.node.create_publisher(TwistStamped, topics.POLICY_COMMAND, 1)
         goals = rig.node.create_publisher(PoseStamped, topics.GOAL, 1)
-        command = messages.command_message(0, 0.0, 0.0)
+        command = messages.command_message(0, STOP)
         rig.node.create_timer(0.03, lambda: commands.publish(command))
         diagnostics = rig.listen(DiagnosticArray, topics.DIAGNOSTICS)
         rig.says(topics.MISSION, "waiting for a goal")
@@ -199,11 +202,53 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
         command.twist.linear.x = 50.0
         rig.linger(0.5)
         assert truth.resting()
-        goals.publish(messages.waypoint_message(0, (40, 0)))
+        goals.publish(messages.waypoint_message(0, Point(40, 0, math.nan)))
         rig.until(truth.cruising)
         rig.until(truth.resting)
         assert truth.unharmed() and 13.5 < truth.vehicle.position[0] < 14.5
         assert "braking for an obstacle" in {status.message for array_ in diagnostics for status in array_.status}
+
+
+def test_another_scanner_can_stand_in_for_perception_but_allows_no_climb():
+    config = config_with(policy__name="classical", limits__max_acceleration=10)
+    with running(map(graph.program, graph.FLIGHT_PATH[1:]), config) as rig:
+        kinds = {topics.ODOM: Odometry, topics.SCAN: LaserScan, topics.WAYPOINT: PoseStamped}
+        odometry, scans, waypoints = (rig.node.create_publisher(kind, topic, RELIABLE) for topic, kind in kinds.items())
+        fused, stamps = rig.listen(TwistStamped, topics.COMMAND), itertools.count(10**12, 10**8)
+
+        def settles_at(ahead, condition):
+            def frame():
+                waypoints.publish(messages.waypoint_message(0, Point(9.0, 0.0, 7.0)))
+                odometry.publish(messages.odometry_message(state_at(stamp=(stamp := next(stamps)))))
+                scans.publish(messages.scan_message(stamp, np.full(90, ahead), -math.pi, math.pi / 45, 20.0))
+                rig.linger(0.05)
+                return fused and readers.stamp_of(fused[-1]) == stamp and condition(fused[-1].twist.linear.x)
+
+            rig.until(frame)
+
+        settles_at(np.inf, lambda speed: speed > 3)
+        settles_at(0.79, lambda speed: speed == 0)
+        assert not any(message.twist.linear.z for message in fused)
+
+
+def test_views_survive_their_message_and_a_damaged_one_gives_none():
+    perceiver, copy = Perceiver(config_with(cameras__left__width=64)), make_views()
+    perceiver.look([cylinder(4, 1, 1)], state_at(yaw=20))
+    message = views_message(0, perceiver.views)
+    read_views(message, copy)
+    assert copy.poses.tobytes() == perceiver.views.poses.tobytes() and (copy.depths == perceiver.views.depths).all()
+    message.data[View.DTYPE.fields["width"][1] + 1] = 200
+    read_views(message, copy)
+    assert not copy.poses["width"].any()
+
+
+@pytest.mark.parametrize(("z", "read"), [(0.0, math.nan), (-3.0, -3.0)])
+def test_a_goal_at_zero_height_as_rviz_sends_it_has_none(z, read):
+    point = readers.point_in_odom("odom", Point(1.0, 2.0, z), None)
+    assert point == pytest.approx((1, 2, read), nan_ok=True)
+    assert readers.waypoint_of(messages.waypoint_message(0, Point(1.0, 2.0, z)), None) == pytest.approx(
+        (1, 2, z), abs=1e-6
+    )
 
 
 def test_the_rviz_configuration_fits_what_the_nodes_publish():

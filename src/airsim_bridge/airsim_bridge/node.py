@@ -8,24 +8,29 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from geometry_msgs.msg import PoseStamped, TwistStamped
 
-from airsim_bridge.autopilot import FLYING, Autopilot
+from airsim_bridge.autopilot import Autopilot
 from airsim_bridge.client import Client, connect
 from airsim_bridge.rpc import LinkError, RemoteError
 from airsim_bridge.sensors import Sensors
 from airsim_bridge.wire import ProtocolError
+from uav_control.gate import CommandGate
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD
 from uav_core.errors import UavnavError
+from uav_core.motion import STOP, Command
 from uav_core.processes import START_PATIENCE
 from uav_core.ros.node import ERROR, OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of
 from uav_core.state import NANOSECONDS
-from uav_core.timeouts import LOCKSTEP_PATIENCE, CommandGate
+from uav_core.statuses import DISCONNECTED, FLYING, VehicleStatus
+from uav_core.timeouts import LOCKSTEP_PATIENCE
 
 _LINK_ERRORS = (LinkError, ProtocolError, RemoteError)
+_UNANSWERED = 0.15  # s that lockstep waits for a frame's answer, if the last frame had none
 _STOPPING_TIME = 4.0  # s: the longest that shutting down waits for the vehicle to come to rest
 
 
@@ -66,7 +71,7 @@ class BridgeNode(StackNode):
         return self._pilot.state.stamp / NANOSECONDS if self._pilot.state else 0.0
 
     def _take_command(self, message: TwistStamped) -> None:
-        self._command.take(*command_of(message), stamp_of(message) / NANOSECONDS, self._now())
+        self._command.take(command_of(message), stamp_of(message) / NANOSECONDS, self._now())
         self._note(topics.COMMAND, message)
 
     def _note(self, topic: str, message: object) -> None:
@@ -88,29 +93,30 @@ class BridgeNode(StackNode):
             except _LINK_ERRORS as error:
                 self._linked = False
                 self._pilot.client.close()
-                self.report(ERROR, f"lost AirSim: {error}", phase="disconnected")
+                self.report(ERROR, f"lost AirSim: {error}", VehicleStatus(DISCONNECTED))
                 time.sleep(0.1)
         with contextlib.suppress(*_LINK_ERRORS):
             self._come_to_rest()
 
     def _reconnect(self) -> None:
-        self._pilot = Autopilot(Client(self.config), self._pilot.airborne)
+        self._pilot = Autopilot(Client(self.config), self._pilot.airborne, self._pilot.phase == FLYING)
         self._clock_speed = self._pilot.client.check_cameras()
         self._linked = True
 
-    def _step(self, command: tuple[float, float] | None = None) -> None:
+    def _step(self, command: Command | None = None) -> None:
         pilot = self._pilot
         reading = pilot.client.read()
         now = reading.state.stamp / NANOSECONDS
         pilot.step(reading, command or self._command.current(now))
         pilot.check_collision()
-        values = {"phase": pilot.phase, "dialect": pilot.client.dialect.name, "collision": pilot.collision}
+        stale = pilot.phase == FLYING and self._command.stale(now)
+        status = VehicleStatus(pilot.phase, pilot.client.dialect.name, pilot.collision, stale)
         if pilot.collision:
-            self.report(ERROR, f"collided with {pilot.collision}", **values)
-        elif pilot.phase == FLYING and self._command.stale(now):
-            self.report(WARN, f"stopped: {topics.COMMAND} is stale", **values)
+            self.report(ERROR, f"collided with {pilot.collision}", status)
+        elif stale:
+            self.report(WARN, f"stopped: {topics.COMMAND} is stale", status)
         else:
-            self.report(OK, pilot.phase, **values)
+            self.report(OK, pilot.phase, status)
 
     def _fly(self) -> None:
         while not self._closing:
@@ -147,30 +153,33 @@ class BridgeNode(StackNode):
         )
         self._wait(lambda: self.count_subscribers(topics.GOAL) > 0, START_PATIENCE)
         time.sleep(0.3)  # for the other nodes to find one another too
-        client = self._pilot.client
+        client, patience = self._pilot.client, _UNANSWERED
         while not self._closing:
             earlier, flying = self._command.current(self._now()), self._pilot.phase == FLYING
             stamp = self._sensors.publish(client, client.read().state, flying)
             if flying:
-                self._wait(lambda stamp=stamp: set(self._answered.values()) == {stamp}, LOCKSTEP_PATIENCE / 6)  # type: ignore[misc]
+                answered = self._wait(partial(self._has_answered, stamp), patience)
+                patience = LOCKSTEP_PATIENCE / 2 if answered else _UNANSWERED
             else:
                 time.sleep(0.002)
             self._step(earlier)
             self._step()
 
-    def _wait(self, done: Callable[[], bool], patience: float) -> None:
+    def _has_answered(self, stamp: int) -> bool:
+        return set(self._answered.values()) == {stamp}
+
+    def _wait(self, done: Callable[[], bool], patience: float) -> bool:
         deadline = time.monotonic() + patience
         while not done() and not self._closing and time.monotonic() < deadline:
             self._commanded.wait(0.02)
             self._commanded.clear()
+        return done()
 
     def _come_to_rest(self) -> None:
         """Left to itself at speed, AirSim overshoots and then flies backwards into space that no camera sees."""
         pilot, deadline = self._pilot, time.monotonic() + _STOPPING_TIME
-        while (
-            self._linked and pilot.state and math.hypot(*pilot.state.velocity[:2]) > 0.1 and time.monotonic() < deadline
-        ):
-            self._step((0.0, 0.0))
+        while self._linked and pilot.state and math.hypot(*pilot.state.velocity) > 0.1 and time.monotonic() < deadline:
+            self._step(STOP)
             time.sleep(CONTROL_PERIOD / 5)
 
     def close(self) -> None:

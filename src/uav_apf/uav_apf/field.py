@@ -5,6 +5,7 @@ from __future__ import annotations
 from uav_core.config import Config
 from uav_core.geometry import clip
 from uav_core.kernel import Array, kernel
+from uav_core.motion import Command
 from uav_core.scan import SECTORS
 
 _NEAREST = 0.05  # m: keeps k / d finite
@@ -28,14 +29,14 @@ def repulsion(config: Config, sectors: Array, faded: bool) -> tuple[float, float
 
 
 @kernel
-def apf_command(config: Config, sectors: Array, speed: float, yaw_rate: float) -> tuple[float, float]:
+def apf_command(config: Config, sectors: Array, policy: Command) -> Command:
     """The policy's command plus a correction that fades to nothing at d0, and at a standstill."""
-    apf = config.apf
+    apf, speed = config.apf, policy.speed
     if not apf.enabled:
-        return speed, yaw_rate
+        return policy
     forward, left = repulsion(config, sectors, True)
     backward = max(-forward, 0.0)
     # An obstacle nearly dead ahead pushes back but hardly aside, so the backward push widens the turn.
     aside = left + clip(4 * left, -backward, backward)
     turn = apf.turn_gain * aside * clip(speed / config.limits.max_speed, 0.0, 1.0)
-    return speed * max(1 - apf.slow_gain * backward, 0.0), yaw_rate + turn
+    return Command(speed * max(1 - apf.slow_gain * backward, 0.0), policy.yaw_rate + turn, policy.climb)

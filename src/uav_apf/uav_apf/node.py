@@ -44,7 +44,7 @@ class ApfNode(StackNode):
         if self._frames:
             own = stamp_of(message)
             stamp, sectors = next((frame for frame in self._frames if frame[0] == own), self._frames[-1])
-            self._commands.publish(command_message(stamp, *apf_command(self.config, sectors, *command_of(message))))
+            self._commands.publish(command_message(stamp, apf_command(self.config, sectors, command_of(message))))
 
 
 def main() -> int:

@@ -7,7 +7,10 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-_WORLDS = "empty, paper, random, forest, movers, crowd, city, traps, or a file"
+_WORLDS = (
+    "level: empty, paper, random, forest, movers, crowd, city, traps; with heights: hills, woods, overhangs, tunnels, "
+    "rooms; or a world file, mesh, point cloud, ROS map or GeoTIFF"
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,6 +47,7 @@ def make_parser() -> argparse.ArgumentParser:
     command("sim", "sim.serve", "serve a world over AirSim's protocol", _server)
     command("airsim-settings", "sim.airsim_settings", "print the settings.json for the configured cameras")
     command("eval", "evaluate.evaluate_policy", "evaluate a policy", _evaluation)
+    command("show", "show.show", "draw a world and its missions", _showing)
     command("train", "train.train", "train a policy", _training)
     command("export", "train.export", "turn an SB3 checkpoint, or any ONNX model, into a policy file", _export)
     command("reproduce", "train.reproduce", "make both papers' tables and figures", _reproduction)
@@ -89,7 +93,7 @@ def _airsim(parser: Any) -> None:
 
 
 def _goal(parser: Any) -> None:
-    parser.add_argument("--goal", nargs=2, metavar=("X", "Y"), help="metres east and north of the start")
+    parser.add_argument("--goal", nargs="+", metavar="M", help="X Y [Z]: metres east, north and up from the start")
 
 
 def _area(parser: Any) -> None:
@@ -100,9 +104,12 @@ def _area(parser: Any) -> None:
 def _flight(parser: Any) -> None:
     _mission(parser)
     _airsim(parser)
-    parser.add_argument("--altitude", metavar="M", help="flight height")
+    parser.add_argument("--altitude", metavar="M", help="where the take-off ends, and the height of level flight")
     parser.add_argument(
-        "--bounds", nargs=4, metavar=("XMIN", "YMIN", "XMAX", "YMAX"), help="geofence, in metres from the start"
+        "--bounds",
+        nargs="+",
+        metavar="M",
+        help="XMIN YMIN XMAX YMAX [ZMIN ZMAX]: the geofence, in metres from the start",
     )
     parser.add_argument("--record", metavar="F.mcap", help="record every topic")
     parser.add_argument(
@@ -148,6 +155,14 @@ def _evaluation(parser: Any) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--ros", action="store_true", help="fly through the ROS nodes, with rendered depth, in lockstep")
     _airsim(where)
+
+
+def _showing(parser: Any) -> None:
+    _world(parser)
+    parser.add_argument("--out", metavar="F.png", help="default world.png")
+    parser.add_argument(
+        "--missions", metavar="N", type=_whole(1, 1000), default=20, help="how many to draw (default 20)"
+    )
 
 
 def _training(parser: Any) -> None:

@@ -7,13 +7,21 @@ import sys
 import time
 from typing import Any
 
-from airsim_bridge.autopilot import LANDED, TAKING_OFF
 from uav_bringup.monitor import Monitor
 from uav_bringup.stack import Stack
 from uav_core import topics
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.processes import START_PATIENCE
+from uav_core.statuses import (
+    DISCONNECTED,
+    LANDED,
+    TAKING_OFF,
+    FusionStatus,
+    MissionStatus,
+    PerceptionStatus,
+    VehicleStatus,
+)
 
 # Until these have all spoken, the graph is still starting. A user's own policy node may never speak.
 _SPEAKERS = {topics.BRIDGE, topics.PERCEPTION, topics.MISSION, topics.APF, topics.FUSION}
@@ -27,7 +35,7 @@ def say(text: str) -> None:
 def watch(config: Config, stack: Stack, monitor: Monitor) -> dict[str, Any]:
     began = sound = time.monotonic()
     said: dict[str, str] = {}
-    while monitor.values(topics.MISSION).get("outcome", "flying") == "flying":
+    while monitor.status(MissionStatus).outcome in ("", "flying"):
         monitor.spin()
         _narrate(monitor, said)
         now, failure = time.monotonic(), stack.failure()
@@ -35,7 +43,7 @@ def watch(config: Config, stack: Stack, monitor: Monitor) -> dict[str, Any]:
             raise UavnavError(failure)
         if failure:
             return _result(monitor, "aborted", failure)
-        if monitor.values(topics.BRIDGE).get("phase") == LANDED:
+        if monitor.status(VehicleStatus).phase == LANDED:
             return _result(monitor, "aborted", "landed before reaching the target")
         trouble = _trouble(monitor, now)
         if not trouble or (not monitor.statuses.keys() >= _SPEAKERS and now - began < START_PATIENCE):
@@ -45,34 +53,32 @@ def watch(config: Config, stack: Stack, monitor: Monitor) -> dict[str, Any]:
     deadline = time.monotonic() + _SETTLING
     while monitor.state and math.hypot(*monitor.state.velocity[:2]) > 0.1 and time.monotonic() < deadline:
         monitor.spin()
-    collided = monitor.values(topics.BRIDGE).get("collision")
-    if collided:
+    if monitor.status(VehicleStatus).collision:
         return _result(monitor, "collision", monitor.message(topics.BRIDGE))
-    return _result(monitor, monitor.values(topics.MISSION)["outcome"], monitor.message(topics.MISSION))
+    return _result(monitor, monitor.status(MissionStatus).outcome, monitor.message(topics.MISSION))
 
 
 def _trouble(monitor: Monitor, now: float) -> str:
     """Why the vehicle is standing still for want of data, as far upstream as is known; empty if it is not."""
-    phase = monitor.values(topics.BRIDGE).get("phase")
-    if phase == "disconnected":
+    vehicle, fusion = monitor.status(VehicleStatus), monitor.status(FusionStatus)
+    if vehicle.phase == DISCONNECTED:
         return monitor.message(topics.BRIDGE)
     if now - monitor.state_heard > 1:
         return "odometry is stale: the simulator is paused, or has stopped answering"
-    if phase == TAKING_OFF:
+    if vehicle.phase == TAKING_OFF:
         return ""
-    if monitor.values(topics.FUSION).get("stale") == "True":
-        cause, cameras = monitor.message(topics.FUSION).removeprefix("stopped: "), monitor.message(topics.PERCEPTION)
-        return f"{cause} ({cameras})" if cameras.startswith("camera") else cause
-    return monitor.message(topics.BRIDGE).partition("stopped: ")[2]
+    if fusion.stale:
+        cameras = monitor.status(PerceptionStatus).problems
+        return f"{fusion.fault} ({cameras})" if cameras else fusion.fault
+    return f"{topics.COMMAND} is stale" if vehicle.stale else ""
 
 
 def _narrate(monitor: Monitor, said: dict[str, str]) -> None:
-    under_way = float(monitor.values(topics.MISSION).get("time", 0)) > 0  # until then, everything is stale
-    stop = monitor.message(topics.FUSION)
+    under_way = monitor.status(MissionStatus).time > 0  # until then, everything is stale
     news = {
-        topics.BRIDGE: monitor.values(topics.BRIDGE).get("phase", ""),
+        topics.BRIDGE: monitor.status(VehicleStatus).phase,
         topics.MISSION: monitor.message(topics.MISSION),
-        topics.FUSION: stop if under_way and stop.startswith("stopped") else "",
+        topics.FUSION: monitor.message(topics.FUSION) if under_way and monitor.status(FusionStatus).stopped else "",
     }
     for node, text in news.items():
         if text and text != said.get(node):
@@ -81,15 +87,11 @@ def _narrate(monitor: Monitor, said: dict[str, str]) -> None:
 
 
 def _result(monitor: Monitor, outcome: str, message: str) -> dict[str, Any]:
-    figures = {key: float(value) for key, value in monitor.values(topics.MISSION).items() if key != "outcome"}
-    result: dict[str, Any] = {
-        "success": outcome == "reached",
-        "outcome": outcome,
-        "message": message,
-        "time": figures.get("time"),
-    }
+    mission = monitor.status(MissionStatus)
+    seconds, covered = (None if math.isnan(value) else value for value in (mission.time, mission.covered))
+    result: dict[str, Any] = {"success": outcome == "reached", "outcome": outcome, "message": message, "time": seconds}
     if monitor.state:
         result["position"] = monitor.state.position.round(2).tolist()
-    if "goal_x" in figures and (outcome == "reached" or "covered" not in figures):
-        result["goal"] = [figures["goal_x"], figures["goal_y"]]
-    return result | {"covered": figures.get("covered")}
+    if mission.goal and (outcome == "reached" or covered is None):
+        result["goal"] = list(mission.goal)
+    return result | {"covered": covered}

@@ -16,32 +16,35 @@ from uav_bringup.stack import Stack
 from uav_core import outcome, topics
 from uav_core.config import FRAME_PERIOD, Config
 from uav_core.errors import UavnavError
-from uav_core.geometry import inside
+from uav_core.motion import Point, minus, point_of, shift_bounds
 from uav_core.processes import START_PATIENCE
 from uav_core.ros.messages import waypoint_message
 from uav_core.ros.node import RELIABLE
 from uav_core.state import NANOSECONDS
+from uav_core.statuses import FusionStatus, MissionStatus
 from uav_sim.airsim.server import Server
 from uav_sim.airsim.simulation import Quirks, Simulation
-from uav_sim.airsim.vehicle import GROUND
+from uav_sim.batch.referee import judge_one
 from uav_sim.batch.tasks import TaskSet
+from uav_sim.world import MissionSpec
 from uav_training.evaluation import EPISODE, TRACE, Evaluation
 
 _REHEARSAL = 10.0  # s: the longest wait for the vehicle to move before the first flight, since a pilot may never move
 
 
 class _Examiner(Simulation):
-    """Judges each flight by the truth, and starts the next. Here odom is the world's own frame."""
+    """Judges each flight by the truth, and starts the next. All share one odom, whose origin is `origin`."""
 
-    def __init__(self, config: Config, task_set: TaskSet, seed: int, monitor: Monitor) -> None:
-        super().__init__(config, task_set.worlds[0], task_set.tasks["mission"][0], Quirks(seed=seed))
-        self.origin = np.zeros(3)
-        self.task_set, self.monitor = task_set, monitor
+    def __init__(self, config: Config, task_set: TaskSet, origin: Point, seed: int, monitor: Monitor) -> None:
+        super().__init__(config, task_set.worlds[0], task_set.tasks[0].mission, Quirks(seed=seed))
+        self.origin, self.task_set, self.monitor = np.array(origin), task_set, monitor
         self.episodes = np.array([(outcome.FLYING, 0, math.nan)] * len(task_set.tasks), EPISODE)
         self.rows: list[tuple[float, ...]] = []
         self.index, self.stepped_at = -1, time.monotonic()
-        self._rehearsal_ends = 0.0
+        self._rehearsal_ends, self._before, self._goal = 0.0, origin, origin
         self._goals = monitor.node.create_publisher(PoseStamped, topics.GOAL, RELIABLE)
+        self._start(task_set.tasks[0].mission)
+        judge_one(self._records[0], task_set.scene, task_set.tasks[0], self._before, self._before, 0.0)  # to compile
 
     def finish_move(self) -> None:
         super().finish_move()
@@ -58,55 +61,56 @@ class _Examiner(Simulation):
 
     def _rehearsed(self) -> bool:
         """Send the first goal until the vehicle moves: DDS can take seconds to link the last pair of nodes."""
-        if not self.monitor.values(topics.FUSION).get("speed"):
+        if math.isnan(self.monitor.status(FusionStatus).speed):
             return False
         self._rehearsal_ends = self._rehearsal_ends or time.monotonic() + _REHEARSAL
-        self._goals.publish(waypoint_message(0, self.task_set.tasks["mission"][["goal_x", "goal_y"]][0].item()))
+        self._goals.publish(waypoint_message(0, self._goal))
         return math.hypot(*self.vehicle.velocity[:2]) > 0.1 or time.monotonic() > self._rehearsal_ends
 
     def _trace(self) -> None:
         body = self.vehicle.body
-        speed = math.hypot(body["vx"], body["vy"])
-        self.rows.append((self.index, self.t, body["x"], body["y"], body["yaw"], speed, body["yaw_rate"]))
+        speed = math.hypot(body.vx, body.vy)
+        self.rows.append((self.index, self.t, body.x, body.y, body.yaw, speed, body.yaw_rate, body.z))
 
     def _judge(self) -> int:
-        task, (x, y, _) = self.task_set.tasks[self.index], self.vehicle.position
-        goal, status = (task["mission"]["goal_x"], task["mission"]["goal_y"]), self.monitor.values(topics.MISSION)
-        if self.vehicle.hit.name != GROUND:
+        if self.vehicle.hit.t > 0:
             return outcome.COLLISION
-        if not inside(self.world.bounds, x, y):
-            return outcome.OUT_OF_BOUNDS
-        if math.dist(goal, (x, y)) <= self.config.mission.goal_radius:
-            return outcome.REACHED
-        if status.get("outcome") == "unreachable" and self.t > 5:
-            return outcome.UNREACHABLE
-        return outcome.TIMEOUT if self.t >= task["time_limit"] - 1e-6 else outcome.FLYING
+        before, self._before = self._before, Point(*self.vehicle.position.tolist())
+        task, status = self.task_set.tasks[self.index], self.monitor.status(MissionStatus)
+        verdict = judge_one(self._records[0], self.task_set.scene, task, before, self._before, self.t)
+        current = self.t > 5 and math.dist((status.goal_x, status.goal_y), self._goal[:2]) < 0.1
+        if verdict == outcome.FLYING and current and status.outcome in outcome.OUTCOMES[outcome.TIMEOUT + 1 :]:
+            return outcome.OUTCOMES.index(status.outcome)
+        return verdict
 
     def _next(self) -> None:
         self.index += 1
-        if self.index == len(self.episodes):
-            return
-        x, y, yaw, goal_x, goal_y, _ = self.task_set.tasks["mission"][self.index].item()
-        self._goals.publish(waypoint_message(0, (goal_x, goal_y)))
+        if self.index < len(self.episodes):
+            self._start(self.task_set.tasks[self.index].mission)
+            self._goals.publish(waypoint_message(0, self._goal))
+            self._trace()
+
+    def _start(self, mission: MissionSpec) -> None:
         # The clock goes back, which starts the patrols afresh and makes every node forget what it knew.
         self.t, self.epoch = 0.0, self.epoch - 10 * NANOSECONDS
-        vehicle = self.vehicle
-        vehicle.start = (x, y, yaw)
-        vehicle.reset(0.0)
-        vehicle.z, vehicle.armed, vehicle.controlled = self.config.vehicle.altitude, True, True
-        self._trace()
+        self._before, self._goal = point_of(mission.start), minus(mission.goal, Point(*self.origin))
+        self.vehicle.reset(0.0)
+        self.vehicle.place(self._before, float(mission.yaw))
+        self.vehicle.armed = self.vehicle.controlled = True
 
 
 def evaluate_in_graph(config: Config, task_set: TaskSet, seed: int) -> Evaluation:
+    x, y, z = task_set.tasks[0].mission.start.item()
+    origin = Point(x, y, z - config.vehicle.altitude)
     values = {
         "airsim.lockstep": True,
-        "mission.bounds": task_set.worlds[0].bounds,
+        "mission.bounds": shift_bounds(task_set.worlds[0].bounds, origin).as_written(),
         "mission.goal": (),
         "mission.time_limit": 0,
     }
     config = config.changed(values)
     with Stack(config) as stack, monitoring() as monitor:
-        examiner = _Examiner(config, task_set, seed, monitor)
+        examiner = _Examiner(config, task_set, origin, seed, monitor)
         asyncio.run(_examine(stack, examiner))
     return Evaluation(task_set, examiner.episodes, np.array(examiner.rows, TRACE))
 

@@ -28,10 +28,11 @@ class Argument(NamedTuple):
 
 _SHARED = {
     "goal": Argument(
-        "A first goal as x,y in metres east and north of the start; later ones come on goal_pose", "mission.goal"
+        "A first goal as x,y[,z] in metres east, north and up; later ones come on goal_pose",
+        "mission.goal",
     ),
-    "bounds": Argument("Geofence as x_min,y_min,x_max,y_max in metres from the start", "mission.bounds"),
-    "altitude": Argument("Flight height in metres", "vehicle.altitude"),
+    "bounds": Argument("Geofence as x_min,y_min,x_max,y_max[,z_min,z_max] in metres", "mission.bounds"),
+    "altitude": Argument("Where the take-off ends, in metres", "vehicle.altitude"),
     "policy": Argument("A shipped policy's name, or an ONNX file", "policy.name"),
     "policy_node": Argument("A command to run in place of the policy node, such as 'ros2 run my_package my_policy'"),
     "profile": Argument("default or paper", "profile"),
@@ -82,7 +83,9 @@ def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
     flags = {a.setting: values[name] for name, a in ARGUMENTS[kind].items() if a.setting and values[name]}
     mission, seed = (_whole(values, name) for name in ("mission", "seed"))
     config = load_config(values["params_file"], values=flags, base=base)
-    config = plan_flight(config, values.get("world"), mission, seed, bool(values["policy_node"])).config
+    simulated = _keep(config)  # as the world's missions were drawn with
+    own = bool(values["policy_node"]), bool(values["altitude"])
+    config = plan_flight(config, values.get("world"), mission, seed, *own).config
     parameters = _keep(config)
     record = new_file(values["record"], (".mcap",)) if values["record"] else ""
     nodes = graph.programs(
@@ -91,7 +94,7 @@ def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
     with documents.located("rviz"):
         if documents.flag(values["rviz"]):
             nodes.append(graph.Program("rviz2", ["rviz2", "-d", str(graph.CONFIG_FOLDER / "uavnav.rviz")]))
-    others = [graph.simulator(values["world"], mission, seed, parameters, config.airsim.port)] if kind == "sim" else []
+    others = [graph.simulator(values["world"], mission, seed, simulated, config.airsim.port)] if kind == "sim" else []
     environment = dds_environment(os.environ, config.ros.network) | ONE_THREAD
     return Launch(
         nodes, others, graph.checked_namespace(values["namespace"]), parameters, _remappings(values), environment

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -14,11 +15,13 @@ from rclpy.experimental import EventsExecutor
 
 from uav_core import topics
 from uav_core.ros.cdr import parsing
-from uav_core.ros.node import BEST_EFFORT, LATCHED, STATUSES, start_ros, values_of
+from uav_core.ros.node import BEST_EFFORT, LATCHED, STATUSES, start_ros
 from uav_core.ros.readers import state_of
 from uav_core.state import State
+from uav_core.statuses import Status
 
 _TRACK_SPACING = 0.2  # m
+Kind = TypeVar("Kind", bound=Status)
 
 
 class Monitor:
@@ -28,7 +31,7 @@ class Monitor:
         self.grids: dict[str, OccupancyGrid] = {}
         self.state: State | None = None
         self.state_heard = time.monotonic()
-        self.track: list[tuple[float, float]] = []
+        self.track: list[list[float]] = []
         self.executor = EventsExecutor()
         self.executor.add_node(self.node)
         self.node.create_subscription(
@@ -47,9 +50,8 @@ class Monitor:
         state = state_of(message)
         if state.finite():
             self.state, self.state_heard = state, time.monotonic()
-            x, y = state.position[:2].tolist()
-            if not self.track or abs(x - self.track[-1][0]) + abs(y - self.track[-1][1]) > _TRACK_SPACING:
-                self.track.append((x, y))
+            if not self.track or math.dist(state.position, self.track[-1]) > _TRACK_SPACING:
+                self.track.append(state.position.tolist())
 
     def spin(self, seconds: float = 0.05) -> None:
         self.executor.spin_once(timeout_sec=seconds)
@@ -57,8 +59,9 @@ class Monitor:
     def message(self, node: str) -> str:
         return self.statuses[node].message if node in self.statuses else ""
 
-    def values(self, node: str) -> dict[str, str]:
-        return values_of(self.statuses[node]) if node in self.statuses else {}
+    def status(self, kind: type[Kind]) -> Kind:
+        """The newest, or the defaults if that node has yet to speak."""
+        return next(filter(None, map(kind.read, self.statuses.values())), kind())
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Tracking a speed and yaw rate at a held altitude."""
+"""What lies between `cmd_vel` and a vehicle: the command gate, the velocity loop and holding a height."""

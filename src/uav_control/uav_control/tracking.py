@@ -8,7 +8,11 @@ from __future__ import annotations
 
 from uav_core.config import Config
 from uav_core.geometry import clip, length
-from uav_core.kernel import Motion, direction, kernel
+from uav_core.kernel import direction, kernel
+from uav_core.motion import Motion
+from uav_core.struct import Struct
+
+_SETTLED = 0.2  # m/s
 
 
 @kernel
@@ -24,6 +28,21 @@ def velocity_setpoint(config: Config, motion: Motion, speed: float, yaw_rate: fl
     return motion.vx + ax * scale, motion.vy + ay * scale
 
 
+class HeightHold(Struct):
+    height: float  # m in odom
+    climbing: bool  # a climb was commanded, and the vehicle has not yet stopped
+
+
+@kernel
+def climb_setpoint(config: Config, hold: HeightHold, motion: Motion, climb: float) -> float:
+    """The upward velocity (m/s) to send: the commanded climb, or with none, what holds the height where that ended."""
+    if climb != 0 or hold.climbing:
+        hold.height, hold.climbing = motion.z, climb != 0 or abs(motion.vz) > _SETTLED
+        return clip(climb, -config.control.max_climb_rate, config.control.max_climb_rate)
+    return climb_rate(config, motion.z, hold.height)
+
+
+@kernel
 def climb_rate(config: Config, height: float, wanted_height: float) -> float:
     """The upward velocity (m/s) that holds `wanted_height`."""
     limit = config.control.max_climb_rate

@@ -56,6 +56,11 @@ class Config:
         """How far from the centre obstacles are kept (m)."""
         return self.vehicle.radius + self.safety.margin
 
+    @property
+    def cell(self) -> float:
+        """The side of a map cell (m). A cell keeps one point, so the margin must cover what else is in it."""
+        return min(self.mission.map_resolution, max(self.safety.margin * 5 / 6, 0.08))
+
     def values(self) -> dict[str, Any]:
         """Every setting by its dotted name."""
         return {name: value for name, _, value in _walk(self)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from uav_core.errors import UavnavError
@@ -38,3 +39,9 @@ def new_file(name: str | Path, suffixes: tuple[str, ...] = ()) -> Path:
     if suffixes and path.suffix.lower() not in suffixes:
         raise UavnavError(f"{path}: the name must end in {' or '.join(suffixes)}")
     return path
+
+
+def new_picture(name: str | None, stem: str) -> Path:
+    """With no name, the first of stem.png, stem-2.png and so on that is free."""
+    names = (f"{stem}-{number}.png" if number > 1 else f"{stem}.png" for number in count(1))
+    return new_file(name or next(free for free in names if not Path(free).exists()), (".png", ".svg", ".pdf", ".jpg"))

@@ -1,4 +1,4 @@
-"""Angles, rotations and bounds. Frames follow REP 103; quaternions are (x, y, z, w)."""
+"""Angles and rotations. Frames follow REP 103; quaternions are (x, y, z, w)."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from uav_core.kernel import Array, Bounds, kernel
+from uav_core.kernel import Array, array_kernel, kernel
 
 GRAVITY = 9.81  # m/s^2
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -35,30 +35,15 @@ def length(x: float, y: float) -> float:
 
 
 @kernel
-def rotate(x: Coordinate, y: Coordinate, cos: float, sin: float) -> tuple[Coordinate, Coordinate]:
+def rotate(x: float, y: float, cos: float, sin: float) -> tuple[float, float]:
     """Turn a vector counter-clockwise. With the yaw: body to `odom`; with `-sin`: `odom` to body."""
     return x * cos - y * sin, x * sin + y * cos
 
 
-@kernel
-def inside(bounds: Bounds, x: float, y: float) -> bool:
-    return bounds[0] <= x <= bounds[2] and bounds[1] <= y <= bounds[3]
-
-
-@kernel
-def shift_bounds(bounds: Bounds, x: float, y: float) -> Bounds:
-    """The bounds as seen from an origin at (x, y)."""
-    return bounds[0] - x, bounds[1] - y, bounds[2] - x, bounds[3] - y
-
-
-@kernel
-def distance_to_bounds(bounds: Bounds, x: float, y: float, cos: float, sin: float, margin: float) -> float:
-    """How far a ray runs before it comes within `margin` of a side that it is heading for."""
-    room_x = (bounds[2] - x if cos > 0 else x - bounds[0]) - margin
-    room_y = (bounds[3] - y if sin > 0 else y - bounds[1]) - margin
-    along_x = max(room_x, 0.0) / abs(cos) if abs(cos) > 1e-9 else math.inf
-    along_y = max(room_y, 0.0) / abs(sin) if abs(sin) > 1e-9 else math.inf
-    return min(along_x, along_y)
+@array_kernel
+def rotate_points(x: Array, y: Array, cos: float, sin: float) -> tuple[Array, Array]:
+    """`rotate` for arrays."""
+    return x * cos - y * sin, x * sin + y * cos
 
 
 def quaternion_from_euler(roll: float, pitch: float, yaw: float) -> Quaternion:

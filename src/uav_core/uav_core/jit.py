@@ -1,4 +1,4 @@
-"""Compiling kernels with Numba. Nodes between the cameras and `cmd_vel` must not import this."""
+"""Compiling kernels with Numba."""
 
 from __future__ import annotations
 
@@ -14,14 +14,13 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, is_jitted, overload, register_jitable
 
-from uav_core.kernel import FAR, KERNELS, Function, bearing_of, direction, smallest
+from uav_core.kernel import FAR, KERNELS, Function, bearing_of, direction, lowest_bit, smallest, store
 
 # Not plain fastmath, which assumes away the NaN and infinity that scans are made of.
-_OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
-# Bytes of bytecode. Inlining kernels this short lets the compiler drop the reference counting of their arrays.
-_SHORT = 900
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}, "no_cfunc_wrapper": True}
+_SHORT = 700  # bytes of bytecode: a kernel this short is always inlined
 _IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba"}
 _registered: set[Callable[..., Any]] = set()
@@ -40,10 +39,20 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A kernel that returns a tuple with a Struct in it. Numba can do that only by pasting it into its caller."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def source_key(*modules: str) -> str:
     """A name for the present text of some modules, and of all that they import from."""
-    sources = sorted(set().union(*map(_sources, modules)))
-    return hashlib.sha256(b"".join(map(_digest, sources))).hexdigest()[:12]
+    pending, digests = list(modules), {}
+    while pending:
+        module = pending.pop()
+        if module not in digests:
+            digests[module], imported = _read_source(module)
+            pending += imported
+    return hashlib.sha256(b"".join(sorted(digests.values()))).hexdigest()[:12]
 
 
 def _register(function: Any, modules: set[str], seen: set[Any]) -> None:
@@ -52,25 +61,47 @@ def _register(function: Any, modules: set[str], seen: set[Any]) -> None:
     modules.add(function.__module__)
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
-        if inspect.isfunction(value) and value in KERNELS and value not in seen:
+        if is_jitted(value):
+            _register(value.py_func, modules, seen)
+        elif inspect.isfunction(value) and value in KERNELS and value not in seen:
             if value not in _registered:
                 _registered.add(value)
-                register_jitable(**_OPTIONS, forceinline=len(value.__code__.co_code) < _SHORT)(value)
+                short = len(value.__code__.co_code) < _SHORT
+                register_jitable(**_OPTIONS, forceinline=short, _nrt=KERNELS[value])(value)
             _register(value, modules, seen)
 
 
 @cache
-def _sources(module: str) -> frozenset[Path]:
-    """A module's file, and those of the modules that it imports from, as far as they are not libraries'."""
+def _read_source(module: str) -> tuple[bytes, list[str]]:
+    """A digest of a module's file, and the modules that it imports from; nothing for a library's."""
     file = getattr(sys.modules.get(module), "__file__", None)
     if file is None or module.partition(".")[0] in _LIBRARIES:
-        return frozenset()
-    return frozenset({Path(file)}).union(*map(_sources, _IMPORT.findall(Path(file).read_text("utf-8"))))
+        return b"", []
+    text = Path(file).read_bytes()
+    return hashlib.sha256(text).digest(), _IMPORT.findall(text.decode(errors="replace"))
 
 
-@cache
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+@overload(store, jit_options=_OPTIONS | {"forceinline": True})
+def _compiled_store(field: Any, values: Any) -> Any:
+    names, space = ", ".join(f"field.{name}" for name in field.fields), dict[str, Any]()
+    exec(f"def assign(field: Any, values: Any): {names} = values", space)  # Numba needs each name spelled out
+    return space["assign"]
+
+
+@intrinsic
+def _trailing_zeros(_context: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.uint64), emit
+
+
+@overload(lowest_bit, jit_options=_OPTIONS | {"forceinline": True})
+def _compiled_lowest_bit(bits: Any) -> Any:
+    def count(bits: Any) -> Any:
+        return _trailing_zeros(bits)  # type: ignore[call-arg]
+
+    return count
 
 
 @register_jitable(**_OPTIONS)

@@ -1,54 +1,53 @@
 """One implementation for flight and for training.
 
-A kernel is a function of one vehicle, written in the part of Python and NumPy that Numba compiles. The
-nodes call it as it is, and so never load Numba; the simulator compiles it into loops over a batch (see
-`uav_core.jit`). A kernel reads its settings as `config.section.name`, from a `Config` or from the record
-that `Config.record` makes. Its state is a NumPy record, which zeroing resets.
+A kernel is a function of one vehicle, written in the part of Python and NumPy that Numba compiles. A node calls it
+for its vehicle, and the batch simulator calls it in a loop (see `uav_core.jit`). A kernel reads its settings as
+`config.section.name`, from a `Config` or from the record that `Config.record` makes. Its state is a `Struct`.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any  # one element of a structured array
-Bounds: TypeAlias = tuple[float, float, float, float]  # x_min, y_min, x_max, y_max in m
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-NO_BOUNDS: Bounds = (-1e9, -1e9, 1e9, 1e9)
 FAR = 1e6  # m: stands for infinity where that would make NaNs or defeat vectorising
-KERNELS: set[Callable[..., Any]] = set()
-
-
-class Motion(NamedTuple):
-    """A vehicle's odometry in the plane, in the `odom` frame."""
-
-    t: float  # s
-    x: float  # m east
-    y: float  # m north
-    yaw: float  # rad, counter-clockwise from east
-    vx: float  # m/s east
-    vy: float  # m/s north
-    yaw_rate: float  # rad/s
+KERNELS: dict[Callable[..., Any], bool] = {}  # each with whether it may make arrays
 
 
 def kernel(function: Function) -> Function:
-    """Mark a function as callable from compiled code. The function itself is unchanged."""
-    KERNELS.add(function)
+    """Mark a function as callable from compiled code. The function itself is unchanged.
+
+    It is compiled without reference counting, which would cost more than most kernels do, so it cannot make arrays.
+    """
+    KERNELS[function] = False
     return function
 
 
-def new_state(dtype: np.dtype[Any]) -> Record:
-    """A fresh state for one vehicle."""
-    return np.zeros(1, dtype)[0]
+def array_kernel(function: Function) -> Function:
+    """A `kernel` that makes arrays or returns them, or that calls one which does."""
+    KERNELS[function] = True
+    return function
 
 
 # Primitives for which the quick way differs between NumPy and compiled code; `uav_core.jit` has the other.
+
+
+def store(field: Any, values: tuple[float, ...]) -> None:
+    """Assign to a Struct's field whose type is a named tuple."""
+    for name, value in zip(field.dtype.names, values):
+        field[name] = value
+
+
+def lowest_bit(bits: Any) -> int:
+    """The index of the lowest bit that is set in a uint64."""
+    return (int(bits) & -int(bits)).bit_length() - 1
 
 
 def bearing_of(x: Any, y: Any) -> Any:

@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-FLYING, REACHED, COLLISION, OUT_OF_BOUNDS, TIMEOUT, UNREACHABLE, NOT_FOUND = range(7)
-OUTCOMES = ("flying", "reached", "collision", "out_of_bounds", "timeout", "unreachable", "not_found")
+FLYING, REACHED, COLLISION, OUT_OF_BOUNDS, TIMEOUT, UNREACHABLE, NOT_FOUND, STUCK = range(8)
+OUTCOMES = (
+    "flying",
+    "reached",
+    "collision",
+    "out_of_bounds",
+    "timeout",
+    "unreachable",
+    "not_found",
+    "stuck",
+)  # those after timeout are the pilot giving up
 
 
 def ended(outcomes: Any) -> tuple[Any, Any]:

@@ -6,7 +6,7 @@ import ctypes
 import signal
 import sys
 
-START_PATIENCE = 120.0  # s that a process may take to start, since the first run on a machine compiles
+START_PATIENCE = 240.0  # s that a process may take to start, since the first run on a machine compiles
 _PR_SET_PDEATHSIG = 1
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 30_000_000
 

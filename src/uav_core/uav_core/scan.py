@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from uav_core.kernel import Array, bearing_of, kernel
+from uav_core.kernel import Array, array_kernel, bearing_of, kernel
 
 BINS = 360
 BIN_WIDTH = 2 * math.pi / BINS
@@ -29,7 +29,7 @@ def bin_of(bearing: float) -> int:
     return math.floor((bearing + math.pi) / BIN_WIDTH) % BINS
 
 
-@kernel
+@array_kernel
 def bins_of(bearings: Array) -> Array:
     """`bin_of` for an array of bearings in [-π, π]."""
     return np.minimum(((bearings + math.pi) * (1 / BIN_WIDTH)).astype(np.intp), BINS - 1)
@@ -46,7 +46,7 @@ def sees_free(scan: Array, apex: float, x: float, y: float) -> bool:
     return reach * reach > x * x + y * y and not math.isnan(scan[bin_of(bearing_of(x - apex, y))])
 
 
-@kernel
+@array_kernel
 def shadows(scan: Array, apex: float) -> Array:
     """The range at which each bearing from the cameras is blocked.
 
@@ -77,12 +77,14 @@ def nearest_in_sectors(scan: Array, sectors: Array) -> None:
 
     d_i is +inf for a clear sector and NaN for one of which nothing is known.
     """
-    ranges = np.fmin(scan, np.float32(math.inf))
-    unknown = np.isnan(scan)
     for sector in range(SECTORS):
-        first = _FIRST_SECTOR_BIN + sector * _SECTOR_BINS
-        nearest = first + ranges[first : first + _SECTOR_BINS].argmin()
-        sectors[sector, 0] = math.nan if unknown[first : first + _SECTOR_BINS].all() else ranges[nearest]
+        nearest = first = _FIRST_SECTOR_BIN + sector * _SECTOR_BINS
+        least, known = math.inf, False
+        for index, reach in enumerate(scan[first : first + _SECTOR_BINS]):
+            known |= reach == reach
+            if reach < least:
+                least, nearest = reach, first + index
+        sectors[sector, 0] = least if known else math.nan
         sectors[sector, 1] = COS[nearest]
         sectors[sector, 2] = SIN[nearest]
 

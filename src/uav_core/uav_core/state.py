@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uav_core.kernel import Array, Motion
+from uav_core.kernel import Array
+from uav_core.motion import Motion
 
 NANOSECONDS = 1_000_000_000
 _CLOCK_JUMP = NANOSECONDS // 2  # a stamp this far behind the last is a new clock, and not a late message
@@ -29,8 +30,8 @@ class State:
         return math.atan2(self.rotation[1, 0], self.rotation[0, 0])
 
     def motion(self) -> Motion:
-        (x, y, _), (vx, vy, _) = self.position.tolist(), self.velocity.tolist()
-        return Motion(self.stamp / NANOSECONDS, x, y, self.yaw, vx, vy, float(self.spin[2]))
+        (x, y, z), (vx, vy, vz) = self.position.tolist(), self.velocity.tolist()
+        return Motion(self.stamp / NANOSECONDS, x, y, z, self.yaw, vx, vy, vz, float(self.spin[2]))
 
     def finite(self) -> bool:
         parts = (self.position, self.rotation[0], self.velocity, self.spin)

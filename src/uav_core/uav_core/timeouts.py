@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import statistics
 import time
 from collections import deque
@@ -55,26 +54,6 @@ class TwoClockTimeout:
 
     def stale(self, data_time: float) -> bool:
         return self.data.stale(data_time) or self.steady.stale(time.monotonic())
-
-
-class CommandGate:
-    """`cmd_vel` as a vehicle should obey it: a stop, unless it is finite, fresh, and from a recent frame."""
-
-    def __init__(self, config: Config) -> None:
-        self._config, self._watch = config, TwoClockTimeout(config)
-        self._command = (0.0, 0.0)
-
-    def take(self, speed: float, yaw_rate: float, stamp: float, now: float) -> None:
-        """`stamp` (0 for none) and `now` are in seconds on the vehicle's clock."""
-        late = stamp > 0 and now - stamp > longest_delay(self._config)
-        self._command = (speed, yaw_rate) if math.isfinite(speed + yaw_rate) and not late else (0.0, 0.0)
-        self._watch.heard(now)
-
-    def stale(self, now: float) -> bool:
-        return self._watch.stale(now)
-
-    def current(self, now: float) -> tuple[float, float]:
-        return (0.0, 0.0) if self.stale(now) else self._command
 
 
 def longest_delay(config: Config) -> float:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 ODOM_FRAME, BODY_FRAME = "odom", "base_link"
 
-ODOM, SCAN, SECTORS = "odom", "scan", "sectors"
+ODOM, VIEWS, SCAN, SECTORS = "odom", "views", "scan", "sectors"
 GOAL, WAYPOINT, DETECTION = "goal_pose", "waypoint", "target/detection"
 POLICY_COMMAND, APF_COMMAND, COMMAND, FORCE = "cmd_vel_rl", "cmd_vel_apf", "cmd_vel", "apf/force"
-MAP, ROUTE, COVERAGE = "map", "route", "search/coverage"
+RECOVERY_COMMAND = "cmd_vel_recovery"
+MAP, MAP_CLOUD, ROUTE, COVERAGE = "map", "map_cloud", "route", "search/coverage"
 TRAIL, CLOUD, MARKERS = "trail", "obstacles", "markers"
 STATUS, DIAGNOSTICS, CLOCK = "status", "/diagnostics", "/clock"
 TF, TF_STATIC = "tf", "tf_static"  # relative as in Nav2, since two vehicles' frames have the same names

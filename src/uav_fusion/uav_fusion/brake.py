@@ -1,22 +1,24 @@
-"""The brake: no speed from which the vehicle could not stop inside the space that it knows to be free."""
+"""The brake: no command from which the vehicle could not stop inside the space that it knows to be free.
+
+A stop carries on as it was going until the braking acts, and from there is level, since a climb ends much sooner
+than a run. The whole of that path is swept through the model of space.
+"""
 
 from __future__ import annotations
 
 import math
-
-import numpy as np
+from typing import NamedTuple
 
 from uav_core.config import FRAME_PERIOD, Config
-from uav_core.geometry import distance_to_bounds, length, rotate, wrap
-from uav_core.kernel import FAR, Array, Bounds, Motion, Record, bearing_of, kernel
+from uav_core.geometry import length, wrap
+from uav_core.kernel import kernel
+from uav_core.motion import Bounds, Command, Motion, Point, moved, point_of
 from uav_core.timeouts import stale_after
-from uav_fusion.blend import limit
-from uav_perception.points import POINTS, Points, free_runs, remember_points
-from uav_perception.views import VIEWS, in_open_view, known_free, remember_view
+from uav_perception.space import Space, stopping_distance
+from uav_perception.sweep import CLEAR, RANGE, Run, free_run
 
-BRAKE = np.dtype([("points", POINTS), ("views", VIEWS), ("look", "f8"), ("look_until", "f8"), ("flowing", "f8")])
-
-CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE, SLOW_SENSORS, LOOKING = range(7)
+SLOW_SENSORS = RANGE + 1
+LIMITS = ("none", "obstacle", "unseen", "geofence", "range", "slow_sensors")
 REASONS = (
     "nothing limits the speed",
     "braking for an obstacle",
@@ -24,22 +26,20 @@ REASONS = (
     "braking for the geofence",
     "the scan does not reach far enough to stop from a higher speed",
     "slow sensors lower the top speed",
-    "turning to find a way on",
 )
 
 _TURN_LEAD = 0.3  # s: how far into the commanded turn the velocity gets before braking could begin
 _SWING = 0.4  # s for which the present turn goes on, if a frame is lost just before braking
-_SAME_RUN = 0.04  # m between two runs at their far end, within which checking one will do
+_SAME_RUN = 0.04  # m between two paths at their far end, within which checking one will do
 _DRIFTING = 0.15  # m/s: below this, the direction of the velocity is noise
 _EXCESS_GAIN = 2.0  # the vehicle lags its command, so speed above the limit is taken off the command too
-_STALL = 1.5  # s at a standstill, against the policy's wish, before looking for a way out
-_LOOK_RATE, _LOOK_TIME = math.radians(30), 0.8  # rad/s, s
 
 
-@kernel
-def stopping_distance(config: Config, speed: float, period: float) -> float:
-    """Metres flown from a frame to rest, with frames every `period` seconds."""
-    return speed * (config.safety.latency + period) + speed * speed / (2 * config.safety.deceleration)
+class Conditions(NamedTuple):
+    motion: Motion
+    fence: Bounds
+    period: float  # s between frames
+    radius: float  # m kept between the centre and obstacles
 
 
 @kernel
@@ -50,75 +50,72 @@ def stoppable_speed(config: Config, distance: float, period: float) -> float:
 
 
 @kernel
-def take_in(config: Config, state: Record, scan: Array, motion: Motion, period: float) -> Points:
-    """Remember a frame, and return the obstacle points for `brake`. It needs no command, so it can run first."""
-    # Out to the longest stop, whatever the speed now, since the next frame may have a camera missing.
-    longest = stopping_distance(config, max(config.limits.max_speed, length(motion.vx, motion.vy)), period)
-    remember_view(state["views"], scan, motion)
-    return remember_points(config, state["points"], scan, motion, longest + config.clear_radius)
-
-
-@kernel
-def brake(
-    config: Config,
-    state: Record,
-    points: Points,
-    motion: Motion,
-    fence: Bounds,
-    period: float,
-    command: tuple[float, float],
-    policy_turn: float,
-) -> tuple[float, float, int]:
-    """The speed and yaw rate that are safe in the frame last taken in, with what limited them."""
-    speed, yaw_rate = command
-    moving = length(motion.vx, motion.vy)
-    needed = stopping_distance(config, max(speed, moving), period) + 0.01
-
-    # The vehicle stops along its velocity, which may stay as it is, swing on with the present turn, or
-    # go where it is sent.
-    sent = motion.yaw + yaw_rate * _TURN_LEAD
-    run, reason, side = _clear_run(config, state, points, motion, fence, sent, needed)
-    course = math.atan2(motion.vy, motion.vx)
+def brake(config: Config, space: Space, now: Conditions, wanted: Command) -> tuple[Command, int]:
+    """The nearest command to `wanted` that is safe, with what limited it."""
+    motion = now.motion
+    moving, sent = length(motion.vx, motion.vy), motion.yaw + wanted.yaw_rate * _TURN_LEAD
+    fastest = max(wanted.speed, moving)
+    allowed, climb, reason = _along_command(config, space, now, sent, fastest, wanted.climb)
+    # The vehicle stops along its velocity, which may also stay as it is, or swing on with the present turn.
+    course, far = math.atan2(motion.vy, motion.vx), stopping_distance(config, fastest, now.period)
     for other in (course, course + motion.yaw_rate * _SWING):
-        if moving > _DRIFTING and abs(wrap(other - sent)) * needed > _SAME_RUN:
-            slide = _clear_run(config, state, points, motion, fence, other, needed)
-            if slide[0] < run:
-                run, reason, side = slide
-    allowed = stoppable_speed(config, run, period)
+        apart = abs(wrap(other - sent)) * far + abs(motion.vz - climb) * (config.safety.latency + now.period)
+        if moving > _DRIFTING and apart > _SAME_RUN:
+            speed, limit = _allowed(config, space, now, other, fastest, motion.vz)
+            if speed < allowed:
+                allowed, reason = speed, limit
     if reason != CLEAR:
         allowed = max(allowed - _EXCESS_GAIN * max(moving - allowed, 0.0), 0.0)
-    top_speed = config.limits.max_speed * _sensor_share(config, period)
+    top_speed = config.limits.max_speed * _sensor_share(config, now.period)
     if top_speed < allowed:
         allowed, reason = top_speed, SLOW_SENSORS
-    if allowed >= speed:
-        allowed, reason = speed, CLEAR
-
-    if reason == GEOFENCE:  # the APF knows nothing of the fence, and would push the vehicle into it
-        yaw_rate = limit(config, (allowed, policy_turn), allowed, 0.0)[1]
-    stalled = reason != CLEAR and max(allowed, moving) < _DRIFTING
-    if not stalled:
-        state["flowing"] = motion.t
-    elif motion.t >= state["look_until"] and (reason == UNSEEN or motion.t > state["flowing"] + _STALL):
-        # Only a look can clear unseen space, and no policy knows what the brake has not seen.
-        state["look"] = side if reason == UNSEEN else _way_out(config, state, points, motion, fence, policy_turn)
-        state["look_until"] = motion.t + _LOOK_TIME
-    if motion.t < state["look_until"] and state["look"] != 0 and speed > 0:
-        return 0.0, state["look"] * min(_LOOK_RATE, math.radians(config.limits.max_yaw_rate)), LOOKING
-    return allowed, yaw_rate, reason
+    if allowed >= wanted.speed:
+        return Command(wanted.speed, wanted.yaw_rate, climb), CLEAR
+    # At a lower speed the same slope is a path of its own, which levels off sooner.
+    climb *= allowed / wanted.speed
+    if climb != 0 and _allowed(config, space, now, sent, allowed, climb)[1] != CLEAR:
+        allowed, climb = min(allowed, _allowed(config, space, now, sent, allowed, 0.0)[0]), 0.0
+    return Command(allowed, wanted.yaw_rate, climb), reason
 
 
 @kernel
-def _way_out(config: Config, state: Record, points: Points, motion: Motion, fence: Bounds, policy_turn: float) -> float:
-    """Which way to turn, or 0. At a standstill, the APF can cancel the turn that would free the vehicle."""
-    if abs(policy_turn) > _LOOK_RATE / 2:
-        return math.copysign(1.0, policy_turn)
-    for side in (1.0, -1.0):
-        if (
-            _clear_run(config, state, points, motion, fence, motion.yaw + side * _LOOK_RATE * _LOOK_TIME, 1.0)[1]
-            == CLEAR
-        ):
-            return side
-    return 0.0
+def _along_command(
+    config: Config, space: Space, now: Conditions, heading: float, speed: float, climb: float
+) -> tuple[float, float, int]:
+    """The allowed speed, the climb and the limit. A climb that is in the way is flattened before speed is lost."""
+    best = (-1.0, 0.0, CLEAR)
+    for share in (1.0, 0.5, 0.0):
+        allowed, limit = _allowed(config, space, now, heading, speed, share * climb)
+        if allowed > 1.2 * best[0]:
+            best = (allowed, share * climb, limit)
+        if limit == CLEAR or climb == 0:
+            break
+    return best
+
+
+@kernel
+def _allowed(
+    config: Config, space: Space, now: Conditions, heading: float, speed: float, climb: float
+) -> tuple[float, int]:
+    """Infinity if a stop from this velocity is clear, and else the speed that its free part allows; and the limit."""
+    run = _sweep_stop(config, space, now, heading, speed, climb)
+    return math.inf if run.limit == CLEAR else stoppable_speed(config, run.length, now.period), run.limit
+
+
+@kernel
+def _sweep_stop(config: Config, space: Space, now: Conditions, heading: float, speed: float, climb: float) -> Run:
+    """The run is measured over the ground."""
+    level, start, done = Point(math.cos(heading), math.sin(heading), 0.0), point_of(now.motion), 0.0
+    if climb != 0:
+        pace, delay = length(speed, climb), config.safety.latency + now.period
+        way = Point(level.x * speed / pace, level.y * speed / pace, climb / pace)
+        run = free_run(config, space, now.motion, now.fence, start, way, pace * delay, now.radius)
+        if run.limit != CLEAR:
+            return Run(run.length * speed / pace, run.limit, run.bearing)
+        start, done = moved(start, way, pace * delay), speed * delay
+    rest = stopping_distance(config, speed, now.period) - done + 0.01 * (speed > 0)
+    run = free_run(config, space, now.motion, now.fence, start, level, rest, now.radius)
+    return Run(done + run.length, run.limit, run.bearing)
 
 
 @kernel
@@ -127,46 +124,3 @@ def _sensor_share(config: Config, period: float) -> float:
     timeout = config.safety.timeout
     share = 1.15 * stale_after(timeout, FRAME_PERIOD) / stale_after(timeout, period)  # 15% for jitter
     return 1.0 if share >= 1 else share
-
-
-@kernel
-def _clear_run(
-    config: Config, state: Record, points: Points, motion: Motion, fence: Bounds, course: float, needed: float
-) -> tuple[float, int, float]:
-    """How far the vehicle can go along `course` (in odom), what ends the run, and on which side if unseen."""
-    radius = config.clear_radius
-    cos, sin = math.cos(course), math.sin(course)
-    run, reason, bearing = needed, CLEAR, np.array([course - motion.yaw])
-    ends = (
-        (config.perception.max_range - 2 * radius, RANGE),
-        (distance_to_bounds(fence, motion.x, motion.y, cos, sin, config.safety.margin), GEOFENCE),
-        (float(free_runs(points[0], points[1], np.cos(bearing), np.sin(bearing), radius)[0]), OBSTACLE),
-    )
-    for distance, cause in ends:
-        if distance < run:
-            run, reason = max(distance, 0.0), cause
-    seen, side = _seen_run(config, state["views"], motion, cos, sin, run)
-    return (seen, UNSEEN, side) if seen < run else (run, reason, 0.0)
-
-
-@kernel
-def _seen_run(config: Config, views: Record, motion: Motion, cos: float, sin: float, run: float) -> tuple[float, float]:
-    """How much of `run` keeps the vehicle's nose and shoulders in space that was seen free."""
-    radius, bearing = config.vehicle.radius, bearing_of(cos, sin) - motion.yaw
-    own = math.cos(bearing), math.sin(bearing)
-    # Once the vehicle is all in the open view and stays there, only obstacles count, and `run` has those.
-    staying = in_open_view(config, views, FAR * own[0], FAR * own[1])
-    passed = 0.0
-    while passed < run:
-        # Unseen space is a wedge from the cameras, so the probes can thin out with distance.
-        station, in_the_open = min(passed + 0.12 + 0.3 * passed, run), staying
-        for side in (0.0, 1.0, -1.0):
-            along, across = station + radius * (1 - 0.7 * abs(side)), 0.95 * side * radius
-            forward, left = rotate(along, across, own[0], own[1])
-            if not in_open_view(config, views, forward, left):
-                in_the_open = False
-                east, north = rotate(along, across, cos, sin)
-                if not known_free(config, views, motion, east, north):
-                    return passed, side
-        passed = run if in_the_open else station
-    return run, 0.0

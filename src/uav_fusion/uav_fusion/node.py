@@ -1,4 +1,4 @@
-"""uav_fusion: both commands, `scan` and `odom` in; `cmd_vel` out, once for each frame."""
+"""uav_fusion: the commands, `views`, `scan` and `odom` in; `cmd_vel` out, once for each frame."""
 
 from __future__ import annotations
 
@@ -8,55 +8,60 @@ import time
 from collections import deque
 from functools import partial
 
-from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 
 from uav_core import topics
 from uav_core.config import FRAME_PERIOD
-from uav_core.geometry import clip
-from uav_core.kernel import Motion, new_state
+from uav_core.motion import STOP, Command, Motion, Point, command_from
+from uav_core.next_frame import NextFrame
 from uav_core.ros.frames import Frame, Frames
 from uav_core.ros.messages import command_message
-from uav_core.ros.node import ERROR, OK, RELIABLE, STATUSES, WARN, StackNode, run_node
+from uav_core.ros.node import ERROR, OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of, waypoint_of
 from uav_core.state import NANOSECONDS, State
-from uav_core.waypoints import Waypoints
-from uav_fusion.blend import blend, limit
-from uav_fusion.brake import BRAKE, CLEAR, REASONS, brake, take_in
+from uav_core.statuses import FusionStatus, MissionStatus
+from uav_core.warm_up import warm_up
+from uav_fusion.brake import LIMITS, REASONS
+from uav_fusion.step import FusionState, Inputs, fuse_one
 from uav_fusion.watchdog import APF, POLICY, InputWatchdog
-from uav_perception.points import Points
+from uav_perception.space_copy import SpaceCopy
+from uav_perception.sweep import CLEAR
 
 _CHECK_PERIOD = 0.02  # s
-STOP = (0.0, 0.0)
+_RECOVERY_FRAMES = 3.5  # periods for which a recovery's command is flown, if the planner holds up the next
+_NOWHERE = Point(0.0, 0.0, math.nan)
+_HOLD = Inputs(STOP, STOP, STOP, False, _NOWHERE, True)
 
 
 class FusionNode(StackNode):
     def __init__(self) -> None:
-        sections = ("fusion", "limits", "safety", "vehicle", "perception", "cameras", "mission")
+        sections = ("fusion", "limits", "safety", "vehicle", "perception", "cameras", "mission", "control")
         super().__init__(topics.FUSION, sections, own="fusion")
-        self._watchdog, self._waypoints, self._brake = InputWatchdog(self.config), Waypoints(), new_state(BRAKE)
+        self._watchdog, self._space, self._state = InputWatchdog(self.config), SpaceCopy(self.config), FusionState.new()
+        self._waypoints, self._recoveries = NextFrame[Point | None](), NextFrame[Command]()
         self._inputs = {POLICY: (-1, STOP), APF: (-1, STOP)}  # the newest of each, with its stamp
         self._stamps: deque[int] = deque(maxlen=64)  # of recent frames
         self._steered: deque[int] = deque(maxlen=8)  # the stamps of the policy's last commands
-        self._unanswered: tuple[int, Motion, Points] | None = None
-        self._speed: float | None = 0.0  # the last one commanded; None after a fault
-        self._answered, self._sent_at, self._latched, self._stopped = 0, 0.0, False, False
+        self._unanswered: tuple[int, Motion] | None = None
+        self._sent_at, self._latched, self._stopped = 0.0, False, False
+        warm_up(lambda: self._fuse(_HOLD, Motion()))
         self._commands = self.publisher(TwistStamped, topics.COMMAND)
+        self.stream(TwistStamped, topics.RECOVERY_COMMAND, self._take_recovery, RELIABLE)
         self.stream(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
-        self._frames = Frames(self, self._take_frame, self._take_state)
+        self._frames = Frames(self, self._take_frame, self._take_state, views=True)
         self.stream(TwistStamped, topics.POLICY_COMMAND, partial(self._take_command, POLICY))
         self.stream(TwistStamped, topics.APF_COMMAND, partial(self._take_command, APF))
-        self.subscribe(DiagnosticStatus, topics.STATUS, self._take_status, STATUSES)
+        self.follow(MissionStatus, lambda _status: self._watchdog.mission())
         self.offer(topics.EMERGENCY_STOP, partial(self._latch, True))
         self.offer(topics.RELEASE, partial(self._latch, False))
         self.every(_CHECK_PERIOD, self._check)
 
     def _take_waypoint(self, message: PoseStamped) -> None:
-        self._waypoints.add(waypoint_of(message, self._frames.history.newest))
+        self._waypoints.add(stamp_of(message), waypoint_of(message, self._frames.history.newest))
 
-    def _take_status(self, status: DiagnosticStatus) -> None:
-        if status.name == topics.MISSION:
-            self._watchdog.mission()
+    def _take_recovery(self, message: TwistStamped) -> None:
+        if math.isfinite(sum(command := command_of(message))):
+            self._recoveries.add(stamp_of(message), command)
 
     def _take_state(self, state: State) -> None:
         self._watchdog.odometry(state.stamp / NANOSECONDS)
@@ -68,14 +73,12 @@ class FusionNode(StackNode):
 
     def _take_frame(self, frame: Frame) -> None:
         if frame.first:
-            self._brake, self._unanswered = new_state(BRAKE), None
+            self._state, self._unanswered = FusionState.new(), None
         self._watchdog.scan(frame.scan, frame.state.stamp / NANOSECONDS)
         # A policy that keeps its own time is not waited for: the brake must see each frame at once.
         keeps_up = all(stamp in self._steered for stamp in list(self._stamps)[-2:])
         self._stamps.append(frame.state.stamp)
-        overtaken, motion = self._unanswered is not None, frame.state.motion()
-        points = take_in(self.config, self._brake, frame.scan, motion, self._watchdog.frame_period)
-        self._unanswered = (frame.state.stamp, motion, points)
+        overtaken, self._unanswered = self._unanswered is not None, (frame.state.stamp, self._space.take_in(frame))
         if overtaken or not keeps_up or self._paired():
             self._answer()
 
@@ -96,36 +99,36 @@ class FusionNode(StackNode):
     def _answer(self) -> None:
         if self._unanswered is None:
             return
-        (stamp, motion, points), self._unanswered = self._unanswered, None
-        fault, holding = self._watchdog.fault(), self._holding(stamp)
-        wanted = STOP if fault or holding or self._latched else self._wanted(stamp, motion)
-        fence, period, policy_turn = (
-            self.config.mission.fence(),
-            self._watchdog.frame_period,
-            self._inputs[POLICY][1][1],
-        )
-        speed, yaw_rate, reason = brake(self.config, self._brake, points, motion, fence, period, wanted, policy_turn)
-        self._answered = stamp
+        (stamp, motion), self._unanswered = self._unanswered, None
+        fault = self._watchdog.fault()
         if fault or self._latched:
             self._stop(fault, stamp)
             return
-        self._speed, self._stopped = speed, False
-        self._commands.publish(command_message(stamp, speed, yaw_rate))
-        message = "holding still: there is no waypoint" if holding else REASONS[reason]
-        self.report(OK if reason == CLEAR else WARN, message, wanted_speed=f"{wanted[0]:.2f}", speed=f"{speed:.2f}")
+        inputs, state = self._inputs_for(stamp), self._state
+        limit, self._stopped = self._fuse(inputs, motion), False
+        self._commands.publish(command_message(stamp, command_from(state.sent)))
+        speeds = round(float(state.wanted.speed), 2), round(float(state.sent.speed), 2)
+        status = FusionStatus(limit=LIMITS[limit], wanted_speed=speeds[0], speed=speeds[1])
+        message = "holding still: there is no waypoint" if inputs.hold else REASONS[limit]
+        self.report(OK if limit == CLEAR else WARN, message, status)
 
-    def _wanted(self, stamp: int, motion: Motion) -> tuple[float, float]:
-        config, last_speed = self.config, self._speed
-        if last_speed is None:  # go on from the speed that is left, rather than brake to a halt first
-            forward = motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw)
-            last_speed = clip(forward, 0.0, config.limits.max_speed)
-        dt = clip((stamp - self._answered) / NANOSECONDS, 0.0, max(self._watchdog.frame_period, FRAME_PERIOD))
-        return limit(config, blend(config, self._inputs[POLICY][1], self._inputs[APF][1]), last_speed, dt)
+    def _fuse(self, inputs: Inputs, motion: Motion) -> int:
+        fence, period = self.config.mission.fence(), self._watchdog.frame_period
+        return fuse_one(self.record, self._state, self._space.spaces, inputs, motion, fence, period)
 
-    def _holding(self, stamp: int) -> bool:
-        """Whether the mission says to stay, or has yet to speak. With no mission node, the policy decides."""
-        waypoint = self._waypoints.for_frame(stamp)
-        return waypoint.point is None if waypoint else self.count_publishers(topics.WAYPOINT) > 0
+    def _inputs_for(self, stamp: int) -> Inputs:
+        """It holds still if the mission says to, or has yet to speak. With no mission node, the policy decides."""
+        entry, recovery = self._waypoints.entry_for(stamp), self._recoveries.entry_for(stamp)
+        since, waypoint = entry or (0, None if self.count_publishers(topics.WAYPOINT) else _NOWHERE)
+        if waypoint is None:
+            return _HOLD
+        inputs = Inputs(self._inputs[POLICY][1], self._inputs[APF][1], STOP, False, waypoint, False)
+        oldest = max(since, stamp - round(_RECOVERY_FRAMES * self._watchdog.frame_period * NANOSECONDS))
+        return (
+            inputs._replace(recovery=recovery[1], recovering=True)
+            if recovery and oldest <= recovery[0] < stamp
+            else inputs
+        )
 
     def _check(self) -> None:
         """Stop, and keep saying so, when the data that would drive `_answer` has ceased."""
@@ -135,11 +138,11 @@ class FusionNode(StackNode):
 
     def _stop(self, fault: str, stamp: int) -> None:
         """A stop that no frame caused has no stamp."""
-        self._speed, self._stopped, self._sent_at = None, True, time.monotonic()
-        self._commands.publish(command_message(stamp, *STOP))
-        self.report(
-            ERROR, "stopped: " + ("the emergency stop is latched" if self._latched else fault), stale=bool(fault)
-        )
+        self._state.sent, self._state.interrupted = STOP, True
+        self._stopped, self._sent_at = True, time.monotonic()
+        self._commands.publish(command_message(stamp, STOP))
+        cause = "the emergency stop is latched" if self._latched else fault
+        self.report(ERROR, f"stopped: {cause}", FusionStatus(bool(fault), fault, self._latched))
 
 
 def main() -> int:

@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import math
 import time
+from functools import cache
 
 import numpy as np
 
 from uav_core.config import Config
 from uav_core.kernel import Array
+from uav_core.motion import Command
 from uav_core.scan import BEARINGS
-from uav_core.timeouts import LOCKSTEP_PATIENCE, TwoClockTimeout, longest_delay
+from uav_core.timeouts import TwoClockTimeout, longest_delay
 
 ODOMETRY, DEPTH, POLICY, APF = "odometry", "depth", "the policy's command", "the APF's command"
+_MISSION_SILENCE = 1.5  # s: three of its heartbeats
 _CAMERA_CORE = math.radians(15)  # a camera is blind when nothing is known this near its axis
+
+
+@cache
+def _core(yaw: float) -> Array:
+    return np.flatnonzero(np.cos(BEARINGS - math.radians(yaw)) > math.cos(_CAMERA_CORE))
+
+
+def blind_cameras(config: Config, scan: Array) -> list[str]:
+    return [name for name, camera in config.cameras.fitted().items() if np.isnan(scan[_core(camera.yaw)]).all()]
 
 
 class InputWatchdog:
@@ -21,11 +33,8 @@ class InputWatchdog:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._cores = {
-            f"the {name} camera": np.cos(BEARINGS - math.radians(camera.yaw)) > math.cos(_CAMERA_CORE)
-            for name, camera in config.cameras.fitted().items()
-        }
-        self._watches = {name: TwoClockTimeout(config) for name in (ODOMETRY, DEPTH, *self._cores, POLICY, APF)}
+        self._cameras = {f"the {name} camera": name for name in config.cameras.active}
+        self._watches = {name: TwoClockTimeout(config) for name in (ODOMETRY, DEPTH, *self._cameras, POLICY, APF)}
         self._faults: dict[str, str] = {}
         self._mission_heard: float | None = None
         self._now = 0.0
@@ -40,11 +49,12 @@ class InputWatchdog:
 
     def scan(self, ranges: Array, stamp: float) -> None:
         self._hear(DEPTH, "arrives too late" if self._now - stamp > longest_delay(self._config) else "")
-        for name, core in self._cores.items():
-            if not np.isnan(ranges[core]).all():
+        blind = blind_cameras(self._config, ranges)
+        for name, camera in self._cameras.items():
+            if camera not in blind:
                 self._watches[name].heard(self._now)
 
-    def command(self, source: str, command: tuple[float, float], age: float) -> None:
+    def command(self, source: str, command: Command, age: float) -> None:
         """`age` is how far the command's frame is behind the newest one."""
         late = "arrives too late" if age > longest_delay(self._config) else ""
         self._hear(source, late if math.isfinite(sum(command)) else "is not finite")
@@ -60,12 +70,12 @@ class InputWatchdog:
         """Why the vehicle must stop, naming the input furthest upstream; empty if it need not."""
         depth = self._watches[DEPTH]
         for name, watch in self._watches.items():
-            if name in self._cores:  # or a camera that often fails would be taken for a slow one
+            if name in self._cameras:  # or a camera that often fails would be taken for a slow one
                 watch.data.period, watch.steady.period = depth.data.period, depth.steady.period
             if watch.stale(self._now):
-                return f"{name} sees nothing" if name in self._cores else f"{name} is stale"
+                return f"{name} sees nothing" if name in self._cameras else f"{name} is stale"
             if self._faults.get(name):
                 return f"{name} {self._faults[name]}"
-        if self._mission_heard is not None and time.monotonic() - self._mission_heard > LOCKSTEP_PATIENCE / 2:
+        if self._mission_heard is not None and time.monotonic() - self._mission_heard > _MISSION_SILENCE:
             return "the mission node is silent"
         return ""

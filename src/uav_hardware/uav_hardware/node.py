@@ -11,14 +11,18 @@ import time
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 
-from uav_control.tracking import climb_rate, velocity_setpoint
+from uav_control.gate import CommandGate
+from uav_control.obedience import Obedience
+from uav_control.tracking import HeightHold, climb_setpoint, velocity_setpoint
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD
+from uav_core.motion import STOP
 from uav_core.ros.messages import odometry_message, set_vector, stamped
 from uav_core.ros.node import ERROR, OK, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of, state_of
 from uav_core.state import NANOSECONDS, State
-from uav_core.timeouts import CommandGate, StreamTimeout
+from uav_core.statuses import VehicleStatus
+from uav_core.timeouts import StreamTimeout
 
 
 class HardwareNode(StackNode):
@@ -29,6 +33,8 @@ class HardwareNode(StackNode):
         mavros = self.config.hardware.mavros.rstrip("/")
         self._state: State | None = None
         self._heard, self._command = StreamTimeout(self.config.safety.timeout), CommandGate(self.config)
+        self._hold, self._obedience = HeightHold.new(), Obedience()
+        self._hold.height = self.config.vehicle.altitude
         self._odometry = self.publisher(Odometry, topics.ODOM)
         self._setpoints = self.publisher(TwistStamped, f"{mavros}/setpoint_velocity/cmd_vel")
         self.stream(Odometry, f"{mavros}/local_position/odom", self._take_odometry)
@@ -46,7 +52,7 @@ class HardwareNode(StackNode):
             self._odometry.publish(odometry_message(state))
 
     def _take_command(self, message: TwistStamped) -> None:
-        self._command.take(*command_of(message), stamp_of(message) / NANOSECONDS, self._now())
+        self._command.take(command_of(message), stamp_of(message) / NANOSECONDS, self._now())
         self._send()
 
     def _send(self) -> None:
@@ -55,18 +61,20 @@ class HardwareNode(StackNode):
             self._publish((0.0, 0.0, 0.0), 0.0)
             self.report(ERROR, "stopped: MAVROS's odometry is stale")
             return
-        height, command = float(state.position[2]), self._command.current(self._now())
-        if abs(height - config.vehicle.altitude) > config.hardware.altitude_band:
-            command = (0.0, 0.0)
-            self.report(WARN, f"making for {config.vehicle.altitude:g} m, and holding position until then")
-        elif self._command.stale(self._now()):
-            self.report(WARN, f"stopped: {topics.COMMAND} is stale")
+        motion, command, hold = state.motion(), self._command.current(self._now()), self._hold
+        astray, stale = abs(motion.z - hold.height) > config.hardware.altitude_band, self._command.stale(self._now())
+        command = STOP if astray else command
+        status = VehicleStatus(stale=stale, obeying=self._obedience.update(command, motion) and not astray)
+        if astray:
+            hold.climbing = False
+            self.report(WARN, f"making for {hold.height:.3g} m, and holding position until then", status)
+        elif stale:
+            self.report(WARN, f"stopped: {topics.COMMAND} is stale", status)
         else:
-            self.report(OK, "streaming setpoints")
-        self._publish(
-            (*velocity_setpoint(config, state.motion(), *command), climb_rate(config, height, config.vehicle.altitude)),
-            command[1],
-        )
+            self.report(OK, "streaming setpoints", status)
+        # A climb moves the held height, so none is passed on while a person or another mode has the vehicle.
+        climb = climb_setpoint(config, hold, motion, command.climb * status.obeying)
+        self._publish((*velocity_setpoint(config, motion, command.speed, command.yaw_rate), climb), command.yaw_rate)
 
     def _publish(self, velocity: tuple[float, float, float], yaw_rate: float) -> None:
         """MAVROS takes the velocity as east, north and up whatever the frame_id, with its default `mav_frame`."""

@@ -8,97 +8,122 @@ import numpy as np
 
 from uav_core import outcome
 from uav_core.config import Config
-from uav_core.geometry import inside
-from uav_core.kernel import Array, Motion
+from uav_core.kernel import Array
+from uav_core.motion import Command, Motion, Point, command_from, goal_distance, inside, point_of
 from uav_core.scan import BINS
-from uav_mission.goals import check_goal
-from uav_mission.navigator import Navigator, set_goal
+from uav_core.statuses import MissionStatus
+from uav_core.struct import tuple_dtype
+from uav_core.warm_up import warm_up
+from uav_mission.goals import check_goal, written
+from uav_mission.navigator import NO_PROGRESS, set_goal
+from uav_mission.navigators import Navigators
 from uav_mission.search.coverage import area_of, corners_of, extent_of, share_seen
 from uav_mission.search.detections import add_detection
 from uav_mission.search.searcher import Searcher
 from uav_mission.search.state import OVER, PHASES
+from uav_perception.space import Spaces
+from uav_perception.sweep import GEOFENCE, OBSTACLE, UNSEEN
 
 _ENDINGS = {
     outcome.REACHED: "reached the target",
     outcome.COLLISION: "collided",
     outcome.OUT_OF_BOUNDS: "left the bounds",
     outcome.TIMEOUT: "ran out of time",
-    outcome.UNREACHABLE: "the goal cannot be reached: obstacles close it off",
+    outcome.UNREACHABLE: "the goal cannot be reached from ({place}): obstacles close it off",
     outcome.NOT_FOUND: "target not found",
+    outcome.STUCK: f"stuck at ({{place}}) for {NO_PROGRESS:g} s: {{cause}}",
 }
+_CAUSES = {
+    OBSTACLE: "obstacles leave no room for the vehicle and its margin",
+    UNSEEN: "the way on leads through space that the cameras cannot see",
+    GEOFENCE: "the way on leads out of the bounds",
+}
+_NO_CAUSE = "the way is open, but the policy or the vehicle does not take it"
 
 
 class Mission:
-    def __init__(self, config: Config) -> None:
-        self.config, fence = config, config.mission.fence()
-        self.navigator = Navigator(config, 1, max(fence[2] - fence[0], fence[3] - fence[1]))
-        self.guide = self.navigator.guides[0]
-        self.guide["fence"] = fence
+    """`spaces` holds the one vehicle's model of space."""
+
+    def __init__(self, config: Config, spaces: Spaces) -> None:
+        self.config, self.navigators = config, Navigators(config, spaces)
+        self.nav = self.navigators.states[0]
+        self.nav.fence = config.mission.fence()
         self.searcher: Searcher | None = None
         self.outcome: int | None = None  # None until there is something to do
         self.elapsed = 0.0  # s
         self._last: Motion | None = None
-        self._inputs = (np.zeros((1, BINS), np.float32), np.zeros((1, len(Motion._fields))), np.zeros(1, bool))
+        self._ending = ""
         if config.search.enabled:
             self._begin_search()
         elif config.mission.goal:
-            self.go_to(*config.mission.goal)
-        (self.searcher or self.navigator).update(*self._inputs)  # compiles now, and not in flight
-        self._inputs[2][0] = True
+            self.go_to(config.mission.first_goal())
+        warm_up(lambda: self._update(np.zeros(BINS, np.float32), Motion(), False))
 
     def _begin_search(self) -> None:
         """It starts, and ends if nothing is found, at the origin of odom."""
         config, corners = self.config, corners_of(self.config)
-        self.searcher = Searcher(self.navigator, extent_of(corners, (0.0, 0.0)))
+        self.searcher = Searcher(self.navigators, extent_of(corners, (0.0, 0.0)))
         seconds = config.mission.time_limit or area_of(corners) / config.search.area_rate
         self.searcher.begin(0, corners, (0.0, 0.0), seconds, config.search.last_known)
         self.outcome = outcome.FLYING
 
-    def go_to(self, x: float, y: float) -> None:
+    def go_to(self, goal: Point) -> None:
         """A goal replaces whatever the vehicle was doing, a search included."""
-        check_goal(self.config, x, y)
-        set_goal(self.guide, x, y)
+        check_goal(self.config, goal)
+        set_goal(self.nav, goal)
         self.searcher, self.outcome, self.elapsed = None, outcome.FLYING, 0.0
 
-    def detect(self, x: float, y: float) -> None:
-        if self.searcher and inside(self.config.mission.fence(), x, y):
-            add_detection(self.searcher.leads[0], x, y)
+    def detect(self, point: Point) -> None:
+        if self.searcher and inside(self.config.mission.fence(), point._replace(z=math.nan)):
+            add_detection(self.searcher.candidates[0], point.x, point.y)
 
     def end(self, ending: int) -> None:
         """A collision spoils even a flight that has reached its goal."""
         if self.outcome == outcome.FLYING or ending == outcome.COLLISION:
-            self.outcome, self.guide["active"] = ending, False
+            place = written(round(value, 1) + 0.0 for value in point_of(self._last or Motion()))
+            self._ending = _ENDINGS[ending].format(place=place, cause=_CAUSES.get(self.nav.recovery.limit, _NO_CAUSE))
+            self.outcome, self.nav.active = ending, False
             if self.searcher:
                 self.searcher.states["phase"] = OVER
 
-    def step(self, scan: Array, motion: Motion, new_map: bool) -> Array | None:
-        """Take in a frame, and return the waypoint; None to stay still."""
-        last, self._last = self._last, motion
-        if self.outcome == outcome.FLYING and last and not new_map:
+    def step(self, scan: Array, motion: Motion, new_map: bool) -> Point | None:
+        """Call it once the model of space has taken in a frame. Returns the waypoint; None to stay still."""
+        last, self._last = None if new_map else self._last, motion
+        if self.outcome == outcome.FLYING and last:
             self.elapsed += min(motion.t - last.t, 1.0)
-        self.guide["mapping"] &= not new_map
-        self._inputs[0][0], self._inputs[1][0] = scan, motion
-        (self.searcher or self.navigator).update(*self._inputs)
-        ending = int((self.searcher.states[0] if self.searcher else self.guide)["outcome"])
-        fence = self.config.mission.fence()
+        self.nav.started &= not new_map
+        self._update(scan, motion, True)
+        ending, fence = (
+            int((self.searcher.states[0] if self.searcher else self.nav).outcome),
+            self.config.mission.fence(),
+        )
         if ending != outcome.FLYING:
             self.end(ending)
-        elif last and inside(fence, last.x, last.y) and not inside(fence, motion.x, motion.y):
+        elif last and inside(fence, point_of(last)) and not inside(fence, point_of(motion)):
             self.end(outcome.OUT_OF_BOUNDS)
         elif not self.searcher and 0 < self.config.mission.time_limit < self.elapsed:
             self.end(outcome.TIMEOUT)
-        return self.guide["waypoint"] if self.outcome == outcome.FLYING and not self.guide["hold"] else None
+        return point_of(self.nav.waypoint) if self.outcome == outcome.FLYING and not self.nav.hold else None
 
-    def describe(self) -> tuple[str, dict[str, object]]:
-        """A message, and the figures that go with it."""
-        if self.outcome is None:
-            return "waiting for a goal", {}
-        values: dict[str, object] = {"outcome": outcome.OUTCOMES[self.outcome], "time": round(self.elapsed, 1)}
-        if self._last:
-            values["distance"] = round(math.dist(self.guide["goal"], (self._last.x, self._last.y)), 2)
-        values["goal_x"], values["goal_y"] = self.guide["goal"].round(2).tolist()
+    def _update(self, scan: Array, motion: Motion, fresh: bool) -> None:
+        inputs = np.array([motion], tuple_dtype(Motion)), np.array([fresh])
         if self.searcher:
-            values["covered"] = round(share_seen(self.searcher.cells[0]), 4)
+            self.searcher.update(scan[None], *inputs)
+        self.navigators.update(*inputs)
+
+    @property
+    def recovery(self) -> Command | None:
+        """What to fly in place of the policy's command, if anything."""
+        return command_from(self.nav.recovery.command) if self.nav.recovery.active else None
+
+    def describe(self) -> tuple[str, MissionStatus]:
+        if self.outcome is None:
+            return "waiting for a goal", MissionStatus()
+        goal = point_of(self.nav.goal)
+        left = goal_distance(point_of(self._last), goal) if self._last else math.nan
+        covered = round(share_seen(self.searcher.cells[0]), 4) if self.searcher else math.nan
+        x, y, z = (round(value, 2) for value in goal)
+        status = MissionStatus(outcome.OUTCOMES[self.outcome], round(self.elapsed, 1), round(left, 2), x, y, z, covered)
         if self.outcome != outcome.FLYING:
-            return _ENDINGS[self.outcome], values
-        return PHASES[self.searcher.states[0]["phase"]] if self.searcher else "flying to the goal", values
+            return self._ending, status
+        return PHASES[self.searcher.states[0].phase] if self.searcher else "flying to the goal", status

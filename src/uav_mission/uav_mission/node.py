@@ -1,41 +1,51 @@
-"""uav_mission: `goal_pose`, `target/detection`, `scan` and `odom` in; `waypoint` and the outcome out."""
+"""uav_mission: goals, detections and frames in; `waypoint`, recoveries, the map and the outcome out."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PointStamped, PoseStamped
+from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Path
+from sensor_msgs.msg import PointCloud2
 
 from uav_core import outcome, topics
 from uav_core.errors import UavnavError
+from uav_core.motion import STOP, Command
+from uav_core.next_frame import NextFrame
 from uav_core.ros import messages, readers
 from uav_core.ros.frames import Frame, Frames
-from uav_core.ros.node import LATCHED, OK, RELIABLE, STATUSES, WARN, StackNode, run_node, values_of
-from uav_core.state import NANOSECONDS
+from uav_core.ros.node import LATCHED, OK, RELIABLE, WARN, StackNode, run_node
+from uav_core.state import NANOSECONDS, State
+from uav_core.statuses import FusionStatus, VehicleStatus
+from uav_mission.mission import Mission
+from uav_mission.navigators import slice_map
 from uav_mission.search.coverage import as_occupancy
+from uav_perception.space_copy import SpaceCopy
 
 _SHOW_PERIOD = NANOSECONDS  # between maps, which are large
+_CLOUD_POINTS = 60_000  # at most, in `map_cloud`
 
 
 class MissionNode(StackNode):
     def __init__(self) -> None:
         super().__init__(topics.MISSION, ("mission", "search", "vehicle", "safety", "limits", "perception", "cameras"))
-        # First, and before Numba loads: from when this publisher exists, fusion holds still until it speaks.
+        # First, and before anything compiles: from when this publisher exists, fusion holds still until it speaks.
         self._waypoints = self.publisher(PoseStamped, topics.WAYPOINT)
-        from uav_mission.mission import Mission
-
-        self._mission = Mission(self.config)
+        self._recoveries = self.publisher(TwistStamped, topics.RECOVERY_COMMAND)
+        self._space = SpaceCopy(self.config, self.config.mission.use_map)
+        self._mission, self._policy = Mission(self.config, self._space.spaces), NextFrame[Command]()
+        self._fusion, self._vehicle = FusionStatus(), VehicleStatus()
         self._map = self.publisher(OccupancyGrid, topics.MAP, LATCHED)
+        self._cloud = self.publisher(PointCloud2, topics.MAP_CLOUD, LATCHED)
         self._coverage = self.publisher(OccupancyGrid, topics.COVERAGE, LATCHED)
         self._route = self.publisher(Path, topics.ROUTE)
         self._shown = (0, self._mission.outcome)
-        self._frames = Frames(self, self._take_frame)
+        self._frames = Frames(self, self._take_frame, views=True)
+        self.stream(TwistStamped, topics.POLICY_COMMAND, self._take_command)
         self.subscribe(PointStamped, topics.DETECTION, self._take_detection)
-        self.subscribe(DiagnosticStatus, topics.STATUS, self._take_status, STATUSES)
+        self.follow(FusionStatus, self._take_fusion_status)
+        self.follow(VehicleStatus, self._take_vehicle_status)
         self.subscribe(PoseStamped, topics.GOAL, self._take_goal, RELIABLE)
         self._report()
         # It wakes on the same scan as the nodes that a command waits for, and should let them go first.
@@ -46,7 +56,7 @@ class MissionNode(StackNode):
     def _take_goal(self, message: PoseStamped) -> None:
         try:
             self._mission.go_to(
-                *readers.point_in_odom(message.header.frame_id, message.pose.position, self._frames.history.newest)
+                readers.point_in_odom(message.header.frame_id, message.pose.position, self._frames.history.newest)
             )
         except UavnavError as error:
             self.get_logger().warning(f"goal refused: {error}")
@@ -58,45 +68,51 @@ class MissionNode(StackNode):
         history = self._frames.history
         state = history.at(readers.stamp_of(message)) or history.newest
         try:
-            self._mission.detect(*readers.point_in_odom(message.header.frame_id, message.point, state))
+            self._mission.detect(readers.point_in_odom(message.header.frame_id, message.point, state))
         except UavnavError as error:
             self.get_logger().warning(f"detection ignored: {error}", throttle_duration_sec=5)
 
-    def _take_status(self, status: DiagnosticStatus) -> None:
-        if values_of(status).get("collision"):
+    def _take_command(self, message: TwistStamped) -> None:
+        self._policy.add(readers.stamp_of(message), readers.command_of(message))
+
+    def _take_fusion_status(self, status: FusionStatus) -> None:
+        self._fusion = status
+
+    def _take_vehicle_status(self, status: VehicleStatus) -> None:
+        self._vehicle = status
+        if status.collision:
             self._mission.end(outcome.COLLISION)
             self._report()
 
     def _take_frame(self, frame: Frame) -> None:
         mission, stamp = self._mission, frame.state.stamp
-        waypoint = messages.waypoint_message(stamp, mission.step(frame.scan, frame.state.motion(), frame.first))
-        if waypoint.header.frame_id == topics.ODOM_FRAME:
-            waypoint.pose.position.z = float(frame.state.position[2])
-        self._waypoints.publish(waypoint)
+        mission.nav.policy = self._policy.for_frame(stamp) or STOP
+        mission.nav.paused = self._fusion.stopped or self._vehicle.stale or not self._vehicle.obeying
+        waypoint = mission.step(frame.scan, self._space.take_in(frame), frame.first)
+        if recovery := mission.recovery:  # first, since a waypoint with no recovery of its stamp ends one
+            self._recoveries.publish(messages.command_message(stamp, recovery))
+        self._waypoints.publish(messages.waypoint_message(stamp, waypoint))
         if self._route.get_subscription_count():
-            corners = mission.navigator.route(0)
-            self._route.publish(messages.path_message(stamp, np.insert(corners, 2, frame.state.position[2], axis=1)))
+            self._route.publish(messages.path_message(stamp, mission.navigators.route(0)))
         if abs(stamp - self._shown[0]) >= _SHOW_PERIOD or mission.outcome != self._shown[1]:
             self._shown = (stamp, mission.outcome)
-            self._show(stamp)
+            self._show(frame.state)
             self._report()
 
-    def _show(self, stamp: int) -> None:
-        mission = self._mission
-        if self.config.mission.use_map and self._map.get_subscription_count():
-            cells = (mission.navigator.evidence[0] > 0) * np.int8(100)
-            self._map.publish(
-                messages.grid_message(stamp, cells, mission.guide["origin"], self.config.mission.map_resolution)
-            )
+    def _show(self, state: State) -> None:
+        mission, stamp = self._mission, state.stamp
+        if self.config.mission.use_map and self._map.get_subscription_count() + self._cloud.get_subscription_count():
+            points = mission.navigators.obstacles(0)
+            cells, corner = slice_map(self.config, points, *state.position)
+            self._map.publish(messages.grid_message(stamp, cells, corner, self.config.mission.map_resolution))
+            self._cloud.publish(messages.cloud_message(stamp, points[:: len(points) // _CLOUD_POINTS + 1]))
         if mission.searcher and self._coverage.get_subscription_count():
-            grid = mission.searcher.states[0]["grid"]
-            self._coverage.publish(
-                messages.grid_message(stamp, as_occupancy(mission.searcher.cells[0]), grid[:2], grid[2])
-            )
+            cells, grid = as_occupancy(mission.searcher.cells[0]), mission.searcher.states[0].grid
+            self._coverage.publish(messages.grid_message(stamp, cells, grid[:2], grid[2]))
 
     def _report(self) -> None:
-        message, values = self._mission.describe()
-        self.report(OK if self._mission.outcome in (None, outcome.FLYING, outcome.REACHED) else WARN, message, **values)
+        going_well = self._mission.outcome in (None, outcome.FLYING, outcome.REACHED)
+        self.report(OK if going_well else WARN, *self._mission.describe())
 
 
 def main() -> int:

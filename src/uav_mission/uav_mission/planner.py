@@ -1,198 +1,224 @@
-"""A* over the map, with unknown cells taken as free, pulled taut into a few straight legs.
+"""Hybrid A* over the costmap: straight steps that turn a little and climb no steeper than the cameras can see.
 
-Positions and costs are in cells; see `uav_mission.grid`.
+Steps are long in the open and short near obstacles, so one search serves a mountainside and a gap between branches.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from uav_core.geometry import inside, length
-from uav_core.kernel import Array, Bounds, kernel
-from uav_mission.grid import LETHAL
+from uav_core.geometry import wrap
+from uav_core.kernel import Array, direction, kernel, store
+from uav_core.motion import Bounds, Point, distance, goal_distance, inside, level_distance, moved, point_of
+from uav_core.struct import Struct
+from uav_mission.costmap import Costmap, clearance_at, cost_rate, in_sight, is_lethal, line_cost, stride
+from uav_mission.heap import pop, push
 
-Point: TypeAlias = tuple[float, float]
+NO_ROUTE, TOO_LONG = -1, -2  # every way has been tried; the search ran out of nodes first
 
-BLOCKED = 1000.0  # the cost of crossing a lethal cell
-_GREED = 1.15  # weight on the heuristic: routes cost at most this much more, and come many times sooner
-_ROW_STEPS = np.array([0, 1, 1, 1, 0, -1, -1, -1])
-_COLUMN_STEPS = np.array([1, 1, 0, -1, -1, -1, 0, 1])
-_INDEX_BITS = 22  # enough for the largest map; the rest of a heap entry is its priority
-_NO_PARENT = 8
-TRAPPED, _POCKET = -2, 40  # the result of a search that could reach no more than this many cells
+NODES = 1 << 17
+_HEADINGS = 16
+# Turns cost more in a climbing route, which could otherwise win its height in tight and slow zigzags.
+_LEVEL_TURN, _CLIMBING_TURN = 0.12, 0.5  # of a step's length, for each sixteenth of a circle that it turns by, squared
+_CLIMB_COST = 0.04  # of a step's length, so that a route does not rise and fall for nothing
+_LEVEL_GREED, _CLIMBING_GREED = 1.2, 1.4  # weights on the heuristic: a route may cost that much more, and comes sooner
+_FAR_STEPS = 12.0  # long steps from both ends of the route, beyond which they double
+
+
+class Node(Struct):
+    place: Point
+    cost: float
+    parent: np.int32  # -1 for the start
+    slot: np.int32  # in the hash table
+    key: int  # of its cell
+    heading: np.int8
+    scale: np.int8  # its steps are 2 ** (this + 1) map cells long
+    closed: bool
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays, one element a cell, that vehicles planned for in turn can share."""
+    """Scratch arrays, which vehicles that are planned for in turn can share."""
 
-    visit: Array  # the search that last reached the cell, doubled, plus 1 once it is closed
-    cost: Array
-    parent: Array  # the step that led here
-    heap: Array  # [0] is its size
-    searches: Array
+    nodes: Array
+    table: Array  # a slot holds a node's index only if that node names the slot, so it never needs clearing
+    heap: Array
 
 
-def make_workspace(side: int) -> Workspace:
-    cells = side * side
-    return Workspace(
-        np.zeros(cells, np.int32),
-        np.zeros(cells, np.float32),
-        np.zeros(cells, np.int8),
-        np.zeros(cells, np.int64),
-        np.zeros(1, np.int64),
-    )
+class Request(NamedTuple):
+    start: Point
+    goal: Point
+    reach: float  # m from the goal at which a route may end
+    fence: Bounds
+    gradient: float  # the steepest rise over run; 0 for level flight
+    yaw: float
+    reluctance: float  # m of cost for each radian between `yaw` and the first step, against dithering
 
 
-@kernel
-def _cell_cost(penalty: int) -> float:
-    return 1 + penalty / 32
+class Effort(NamedTuple):
+    finest: int  # the least scale, but near the ends. A coarse search is quick, and finds only the roomy ways
+    nodes: int  # at most
+    dearest: float  # the cost beyond which a route is of no interest
 
 
-@kernel
-def line_cost(penalty: Array, start: Point, end: Point, spared: float) -> float:
-    """The cost of a straight leg. Lethal cells in its first `spared` cells count as merely dear."""
-    side, distance = len(penalty), length(end[0] - start[0], end[1] - start[1])
-    steps = int(distance * 1.5) + 1
-    total = 0.0
-    for step in range(steps):
-        share = (step + 0.5) / steps
-        x, y = start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
-        if not (0 <= x < side and 0 <= y < side):
-            return total + distance * (steps - step) / steps
-        value = penalty[int(y), int(x)]
-        total += BLOCKED if value == LETHAL and share * distance > spared else _cell_cost(value) * distance / steps
-    return total
+def make_workspace() -> Workspace:
+    return Workspace(Node.zeros(NODES), np.zeros(2 * NODES, np.int32), np.zeros(2 * NODES, np.int64))
 
 
 @kernel
-def _push(heap: Array, priority: float, cell: int) -> None:
-    entry = (int(priority * 16) << _INDEX_BITS) | cell
-    at = heap[0] + 1
-    if at == len(heap):  # the frontier is a thin ring, so only a freak map gets here
-        return
-    heap[0] = at
-    while at > 1 and heap[at >> 1] > entry:
-        heap[at] = heap[at >> 1]
-        at >>= 1
-    heap[at] = entry
+def flyable(request: Request, start: Point, end: Point) -> bool:
+    """Whether a line is no steeper than a route may be."""
+    return abs(end.z - start.z) <= 1.02 * request.gradient * level_distance(start, end) + 1e-6
 
 
 @kernel
-def _pop(heap: Array) -> int:
-    top, entry = heap[1], heap[heap[0]]
-    size = heap[0] - 1
-    heap[0] = size
-    at = 1
-    while 2 * at <= size:
-        child = 2 * at + (2 * at < size and heap[2 * at + 1] < heap[2 * at])
-        if heap[child] >= entry:
-            break
-        heap[at] = heap[child]
-        at = child
-    heap[at] = entry
-    return top & ((1 << _INDEX_BITS) - 1)
+def goal_from(request: Request, place: Point) -> Point:
+    """The goal, at the height of `place` if it has none of its own."""
+    return Point(request.goal.x, request.goal.y, place.z if math.isnan(request.goal.z) else request.goal.z)
 
 
 @kernel
-def explore(
-    work: Workspace,
-    penalty: Array,
-    fence: Bounds,
-    start: Point,
-    heading: Point,
-    spared: float,
-    goal: Point,
-    reach: float,
-) -> int:
-    """Search from `start` to within `reach` of `goal`; return the last cell's flat index, or below 0 if no route.
+def _estimate(request: Request, place: Point) -> float:
+    """Of the cost to the goal. Height is won or lost only by flying on, if need be in circles."""
+    goal = goal_from(request, place)
+    across, winding = level_distance(place, goal), abs(goal.z - place.z) / max(request.gradient, 1e-6)
+    greed = _CLIMBING_GREED if request.gradient > 0 else _LEVEL_GREED
+    return greed * (max(across, winding) + 0.1 * min(across, winding))
 
-    A goal beyond the window is reached at the window's edge. A negative `reach` has no goal, and
-    finds the cost of every cell up to `-reach`.
-    `heading` makes turning back cost a little, which stops the vehicle dithering between equal routes.
-    """
-    side = len(penalty)
-    visit, cost, parent, heap = work.visit, work.cost, work.parent, work.heap
-    work.searches[0] += 1
-    opened = 2 * work.searches[0]
-    beyond = reach >= 0 and not (0 <= goal[0] < side and 0 <= goal[1] < side)
-    greed = _GREED if reach >= 0 else 0.0
-    first = min(max(int(start[1]), 0), side - 1) * side + min(max(int(start[0]), 0), side - 1)
-    visit[first], cost[first], parent[first], heap[0] = opened, 0.0, _NO_PARENT, 0
-    _push(heap, 0.0, first)
-    closed = 0
-    while heap[0] > 0:
-        cell = _pop(heap)
-        if visit[cell] > opened:
+
+@kernel
+def _scale_at(costmap: Costmap, request: Request, place: Point, clearance: float, finest: int) -> int:
+    room, cell = clearance - costmap.lethal, costmap.voxels.pool.cell
+    to_goal = goal_distance(place, request.goal)
+    to_end = min(to_goal, distance(place, request.start))
+    finest = min(finest, int(to_end / (8 * cell)))
+    if room < 1.4 * cell or to_goal < 4 * cell:
+        return finest
+    if clearance < 0.95 * costmap.reach or to_goal < 8 * cell:
+        return max(finest, 1)
+    return 2 if to_end < _FAR_STEPS * 8 * cell else 3
+
+
+@kernel
+def search(work: Workspace, costmap: Costmap, request: Request, effort: Effort) -> int:
+    """The index of a route's last node, or else NO_ROUTE, or TOO_LONG if the nodes run out."""
+    nodes, start = work.nodes, request.start
+    first = nodes[0]
+    store(first.place, start)
+    first.cost, first.parent, first.slot, first.heading, first.closed = 0.0, -1, -1, 0, False
+    first.scale = min(_scale_at(costmap, request, start, clearance_at(costmap, start), 0), 1)
+    work.heap[0], count = 0, 1
+    push(work.heap, 0.0, 0)
+    ahead = math.atan2(request.goal.y - start.y, request.goal.x - start.x)  # heading 0 points at the goal
+    while work.heap[0] > 0:
+        index = pop(work.heap)
+        node = nodes[index]
+        place = point_of(node.place)
+        if node.closed or node.cost + goal_distance(place, request.goal) - request.reach > effort.dearest:
             continue
-        if cost[cell] > -reach > 0:
-            break
-        visit[cell], closed = opened + 1, closed + 1
-        row, column = cell // side, cell % side
-        at_edge = min(row, column) == 0 or max(row, column) == side - 1
-        if (beyond and at_edge) or length(column + 0.5 - goal[0], row + 0.5 - goal[1]) <= reach:
-            return cell
-        from_start = length(column + 0.5 - start[0], row + 0.5 - start[1])
-        for step in range(8):
-            r, c = row + _ROW_STEPS[step], column + _COLUMN_STEPS[step]
-            if not (0 <= r < side and 0 <= c < side) or visit[r * side + c] > opened:
+        node.closed = True
+        if goal_distance(place, request.goal) <= request.reach and in_sight(costmap, place, goal_from(request, place)):
+            return index
+        if count + 3 * _HEADINGS > min(effort.nodes, len(nodes)):
+            return TOO_LONG
+        widest = _HEADINGS // 2 if index == 0 else 4
+        for turn in range(-widest + (index == 0), widest + 1):
+            if index > 0 and abs(turn) == 3:
                 continue
-            closed_off = penalty[r, c] == LETHAL or not inside(fence, c + 0.5, r + 0.5)
-            if closed_off and length(c + 0.5 - start[0], r + 0.5 - start[1]) > spared:
-                continue
-            stride = math.sqrt(2) if step & 1 else 1.0
-            total = cost[cell] + stride * _cell_cost(penalty[r, c])
-            if from_start < 6:
-                total += 0.6 * (stride - _COLUMN_STEPS[step] * heading[0] - _ROW_STEPS[step] * heading[1])
-            if visit[r * side + c] < opened or total < cost[r * side + c]:
-                visit[r * side + c], cost[r * side + c], parent[r * side + c] = opened, total, step
-                across, along = abs(c + 0.5 - goal[0]), abs(r + 0.5 - goal[1])
-                _push(heap, total + greed * (max(across, along) + 0.4142 * min(across, along)), r * side + c)
-    return -1 if closed > _POCKET else TRAPPED
-
-
-@kernel
-def reached(work: Workspace, cell: int) -> bool:
-    """Whether the last search found the cheapest way to this cell."""
-    return work.visit[cell] == 2 * work.searches[0] + 1
-
-
-@kernel
-def step_back(work: Workspace, side: int, cell: int) -> tuple[int, float]:
-    """The cell before this one on its path, and the length of that step; -1 from the start."""
-    step = work.parent[cell]
-    if step == _NO_PARENT:
-        return -1, 0.0
-    return cell - _ROW_STEPS[step] * side - _COLUMN_STEPS[step], math.sqrt(2) if step & 1 else 1.0
-
-
-@kernel
-def taut_route(work: Workspace, penalty: Array, last: int, start: Point, spared: float, route: Array) -> int:
-    """Write the path that ends at cell `last` into `route` as corners, leaving a row spare; return how many."""
-    side = len(penalty)
-    path = work.heap  # free again now, and long enough for any path
-    count, cell = 0, last
-    while cell >= 0:
-        path[count] = cell
-        count, cell = count + 1, step_back(work, side, cell)[0]
-    corner, at, corners = start, count - 1, 1
-    route[0, 0], route[0, 1] = start
-    while at > 0 and corners < len(route) - 1:
-        best, ahead, walked, misses = at - 1, at, 0.0, 0
-        while ahead > 0 and misses < 6:
-            for _ in range(min(1 + (at - ahead) // 8, ahead)):
-                ahead -= 1
-                walked += step_back(work, side, path[ahead])[1] * _cell_cost(
-                    penalty[path[ahead] // side, path[ahead] % side]
+            angle = ahead + (node.heading + turn) * (2 * math.pi / _HEADINGS)
+            cos, sin = direction(angle)
+            turning = request.reluctance * abs(wrap(angle - request.yaw))
+            if index > 0:
+                turning = (
+                    (_CLIMBING_TURN if request.gradient > 0 else _LEVEL_TURN)
+                    * turn
+                    * turn
+                    * costmap.voxels.pool.cell
+                    * (2 << min(node.scale, 1))
                 )
-            point = (path[ahead] % side + 0.5, path[ahead] // side + 0.5)
-            if line_cost(penalty, corner, point, spared if corners == 1 else 0.0) <= walked + 0.5:
+            slopes = 1 if request.gradient > 0 and (index == 0 or abs(turn) <= 1) else 0  # a sharp turn is level
+            for slope in range(-slopes, slopes + 1):
+                way = Point(cos, sin, slope * request.gradient)
+                count = _try_step(work, costmap, request, effort.finest, count, index, way, turn, turning)
+    return NO_ROUTE
+
+
+@kernel
+def _try_step(
+    work: Workspace,
+    costmap: Costmap,
+    request: Request,
+    finest: int,
+    count: int,
+    parent: int,
+    way: Point,
+    turn: int,
+    cost: float,
+) -> int:
+    """Open or improve the node that a step leads to, and return the new number of nodes."""
+    source, cell = work.nodes[parent], costmap.voxels.pool.cell
+    start, whole = point_of(source.place), cell * (2 << source.scale)
+    place, done, scale, clearance = start, 0.0, int(source.scale), clearance_at(costmap, start)
+    cost += source.cost
+    while done < whole - 1e-9 and scale >= source.scale:  # it ends early where finer steps begin
+        step = min(stride(costmap, clearance), whole - done)
+        done += step
+        place = moved(start, way, done)
+        before, clearance = clearance, clearance_at(costmap, place)
+        if is_lethal(costmap, place, clearance) or not inside(request.fence, place):
+            return count
+        cost += step * (cost_rate(costmap, place, (before + clearance) / 2) + _CLIMB_COST * (way.z != 0))
+        scale = _scale_at(costmap, request, place, clearance, finest)
+    # One node is kept in each cell of a grid that is just fine enough for every step to leave its cell.
+    across, upright = 0.7 * cell * (2 << scale), 0.95 * max(request.gradient, 0.1) * cell * (2 << scale)
+    x, y = math.floor((place.x - request.start.x) / across), math.floor((place.y - request.start.y) / across)
+    z = math.floor((place.z - request.start.z) / upright + 0.5)
+    key = ((x & 0xFFFFF) << 40 | (y & 0xFFFFF) << 20 | (z & 0x3FFFF) << 2) | scale
+    slot = (x * 73_856_093 + y * 19_349_663 + z * 83_492_791 + scale * 7919) & (len(work.table) - 1)
+    index = work.table[slot]
+    while index < count and work.nodes[index].slot == slot and work.nodes[index].key != key:
+        slot = (slot + 1) & (len(work.table) - 1)
+        index = work.table[slot]
+    if not (index < count and work.nodes[index].slot == slot):
+        index, work.table[slot], count = count, count, count + 1
+    else:
+        known = work.nodes[index]
+        # Two nodes of one cell are not in one place, so they are compared by the whole route's estimate.
+        if known.closed or known.cost + _estimate(request, point_of(known.place)) <= cost + _estimate(request, place):
+            return count
+    node = work.nodes[index]
+    store(node.place, place)
+    node.cost, node.parent, node.slot, node.key, node.closed = cost, parent, slot, key, False
+    node.heading, node.scale = (source.heading + turn) % _HEADINGS, scale
+    push(work.heap, cost + _estimate(request, place), index)
+    return count
+
+
+@kernel
+def pull_taut(work: Workspace, costmap: Costmap, request: Request, last: int, corners: Array) -> int:
+    """Write the path that ends at node `last` as a few corners, leaving a row spare; return how many."""
+    path, count = work.heap, 0  # the heap is free again, and long enough for any path
+    while last >= 0:
+        path[count], count, last = last, count + 1, work.nodes[last].parent
+    at, written = count - 1, 0
+    while True:
+        corner = work.nodes[path[at]]
+        store(corners[written], point_of(corner.place))
+        written += 1
+        if at == 0 or written == len(corners) - 1:
+            return written
+        best, ahead, misses = at - 1, at - 1, 0
+        second = work.nodes[path[best]]  # the cost of turning towards it is paid by any line, so it is left out
+        first_step = line_cost(costmap, point_of(corner.place), point_of(second.place))
+        while ahead > 0 and misses < 6:
+            ahead = max(ahead - 1 - (at - ahead) // 6, 0)
+            node = work.nodes[path[ahead]]
+            start, end = point_of(corner.place), point_of(node.place)
+            walked = first_step + node.cost - second.cost
+            if flyable(request, start, end) and line_cost(costmap, start, end) < walked + 1e-3:
                 best, misses = ahead, 0
             else:
                 misses += 1
-        at, corner = best, (path[best] % side + 0.5, path[best] // side + 0.5)
-        route[corners, 0], route[corners, 1] = corner
-        corners += 1
-    return corners
+        at = best

@@ -1,1 +1,1 @@
-"""Depth images to a level scan, and what a few seconds of scans tell."""
+"""The model of space: what is free, occupied and unknown round the vehicle, from its depth images."""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from uav_core.geometry import length, rotate
-from uav_core.kernel import FAR, Array, Motion, Record, bearing_of, kernel
+from uav_core.kernel import FAR, Array, array_kernel, bearing_of, kernel
+from uav_core.motion import Motion
 from uav_core.scan import BIN_WIDTH, BINS, bin_of
+from uav_core.struct import Struct
 
 _CAPACITY = 64
 _RANGE = 15.0  # m
@@ -18,26 +21,37 @@ _COAST = 2.5  # s for which a moving track outlives its last sighting; it may ha
 _SHORTEST_GAP = 0.08  # s: from quicker cameras, some scans are passed over, or noise would look like speed
 _AVERAGED = 8  # sightings that a velocity is fitted to
 
-# In odom: m and m/s at time `t`. A free slot has no sightings.
-TRACKS = np.dtype([(name, "f8", _CAPACITY) for name in ("x", "y", "vx", "vy", "radius", "t", "sightings")])
+Column = Annotated[Array, "f8", _CAPACITY]
 
 
-@kernel
-def moving(tracks: Record) -> Array:
+class Tracks(Struct):
+    """In odom: m and m/s at time `t`. A free slot has no sightings."""
+
+    x: Column
+    y: Column
+    vx: Column
+    vy: Column
+    radius: Column
+    t: Column
+    sightings: Column
+
+
+@array_kernel
+def moving(tracks: Tracks) -> Array:
     """Which tracks are faster than the noise in their number of sightings explains."""
-    sightings = tracks["sightings"]
+    sightings = tracks.sightings
     floor = 0.25 + 1.2 / np.maximum(sightings, 1.0)
-    return (sightings >= 4) & (tracks["vx"] ** 2 + tracks["vy"] ** 2 > floor * floor)
+    return (sightings >= 4) & (tracks.vx**2 + tracks.vy**2 > floor * floor)
 
 
-@kernel
-def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
-    sightings, age = tracks["sightings"], motion.t - tracks["t"]
+@array_kernel
+def update_tracks(tracks: Tracks, scan: Array, motion: Motion) -> None:
+    sightings, age = tracks.sightings, motion.t - tracks.t
     if 0 < age[age.argmin()] < _SHORTEST_GAP and sightings.any():
         return
     sightings *= (age < 0.45) | (moving(tracks) & (age < _COAST))
-    expected_x = tracks["x"] + tracks["vx"] * age + FAR * (sightings == 0)
-    expected_y = tracks["y"] + tracks["vy"] * age
+    expected_x = tracks.x + tracks.vx * age + FAR * (sightings == 0)
+    expected_y = tracks.y + tracks.vy * age
     ranges = np.fmin(scan, np.float32(2 * _RANGE))
     edges = (np.abs(ranges[1:] - ranges[:-1]) > 0.5 + 0.05 * ranges[1:]).nonzero()[0] + 1
     firsts, ends, sums = edges[:-1], edges[1:], ranges.cumsum()
@@ -61,10 +75,10 @@ def update_tracks(tracks: Record, scan: Array, motion: Motion) -> None:
 
 
 @kernel
-def _sight(tracks: Record, slot: int, t: float, x: float, y: float, radius: float) -> None:
+def _sight(tracks: Tracks, slot: int, t: float, x: float, y: float, radius: float) -> None:
     """An alpha-beta filter, with the gains of a straight-line fit to the sightings so far."""
-    sightings, times = tracks["sightings"], tracks["t"]
-    xs, ys, vxs, vys = tracks["x"], tracks["y"], tracks["vx"], tracks["vy"]
+    sightings, times = tracks.sightings, tracks.t
+    xs, ys, vxs, vys = tracks.x, tracks.y, tracks.vx, tracks.vy
     n, dt = min(float(sightings[slot]) + 1, _AVERAGED), max(t - float(times[slot]), 1e-3)
     vx = vy = 0.0
     if n > 1:
@@ -73,29 +87,27 @@ def _sight(tracks: Record, slot: int, t: float, x: float, y: float, radius: floa
         unexplained, beta = 1 - 2 * (2 * n - 1) / (n * (n + 1)), 6 / (n * (n + 1)) / dt
         x, y, vx, vy = x - unexplained * error_x, y - unexplained * error_y, vx + beta * error_x, vy + beta * error_y
     xs[slot], ys[slot], vxs[slot], vys[slot] = x, y, vx, vy
-    tracks["radius"][slot], times[slot], sightings[slot] = radius, t, n
+    tracks.radius[slot], times[slot], sightings[slot] = radius, t, n
 
 
-@kernel
-def mark_movers(tracks: Record, scan: Array, motion: Motion, marks: Array) -> None:
-    """Set `marks` for the bins whose return is from something that is seen to move, and clear the rest."""
-    marks[:] = False
+@array_kernel
+def mark_movers(tracks: Tracks, scan: Array, motion: Motion, marks: Array) -> None:
+    """Set `marks` to the range in the bins whose return is from something that is seen to move, and else to 0."""
+    marks[:] = 0.0
     for slot in np.flatnonzero(moving(tracks)):
         x, y, _, _ = mover(tracks, int(slot), motion)
-        distance, radius = max(length(x, y), 0.5), tracks["radius"][slot] + _GATE / 2
+        distance, radius = max(length(x, y), 0.5), tracks.radius[slot] + _GATE / 2
         middle, half = bin_of(bearing_of(x, y)), int(min(radius / distance, 1.0) / BIN_WIDTH) + 1
         for index in range(middle - half, middle + half + 1):
-            marks[index % BINS] |= abs(scan[index % BINS] - distance) < radius
+            if abs(scan[index % BINS] - distance) < radius:
+                marks[index % BINS] = scan[index % BINS]
 
 
 @kernel
-def mover(tracks: Record, slot: int, motion: Motion) -> tuple[float, float, float, float]:
+def mover(tracks: Tracks, slot: int, motion: Motion) -> tuple[float, float, float, float]:
     """A track's present position and its velocity over the ground, on the body's axes."""
     cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
-    # As floats: the nodes would be several times slower with NumPy's scalars in all that follows.
-    age, vx, vy = motion.t - float(tracks["t"][slot]), float(tracks["vx"][slot]), float(tracks["vy"][slot])
-    x, y = rotate(
-        float(tracks["x"][slot]) + vx * age - motion.x, float(tracks["y"][slot]) + vy * age - motion.y, cos, -sin
-    )
+    age, vx, vy = motion.t - float(tracks.t[slot]), float(tracks.vx[slot]), float(tracks.vy[slot])
+    x, y = rotate(float(tracks.x[slot]) + vx * age - motion.x, float(tracks.y[slot]) + vy * age - motion.y, cos, -sin)
     forward, left = rotate(vx, vy, cos, -sin)
     return x, y, forward, left

@@ -1,83 +1,103 @@
-"""The space that recent scans showed to be free, carried along by odometry."""
+"""A view: one cleaned depth image with its pose, and what it says of a point.
+
+Depths are uint16 codes. The code times `unit` is how far the pixel's ray is free, along the optical axis. The lowest
+bit says that an obstacle stands there, and 0 that nothing is known.
+"""
 
 from __future__ import annotations
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.geometry import length, rotate, wrap
-from uav_core.kernel import Array, Motion, Record, bearing_of, kernel
-from uav_core.scan import BIN_WIDTH, BINS, sees_free
-from uav_perception.points import NEARBY
+from uav_core.kernel import Array, kernel
+from uav_core.motion import Point, dot, minus
+from uav_core.settings.cameras import FURTHEST_MOUNT
+from uav_core.struct import Struct
 
-_VIEWS = 24
-_AHEAD, _QUARTER = BINS // 2, BINS // 4  # bins
-# A view is kept only after this much motion, so that hovering does not push out the views of the flanks.
-_VIEW_SPACING, _VIEW_TURN = 0.25, math.radians(12)  # m, rad
-
-VIEWS = np.dtype(
-    [
-        ("count", "i8"),
-        ("start", "f8", 2),  # where the first scan was taken, in odom (m)
-        ("anchor", "f8", 3),  # x, y and yaw of the newest view that is kept for good
-        ("open", "f8", 2),  # the bearings (rad), right and left, between which the newest view has no gap
-        ("pose", "f8", (_VIEWS, 5)),  # t, x, y, cos yaw, sin yaw
-        ("scan", "f4", (_VIEWS, BINS)),
-    ]
-)
+MOST_VIEWS = 4  # in a frame
+MOST_PIXELS = 40_960  # in a view
+BEYOND = 65_534  # the code of a ray that is free as far as perception reaches
+OUT_OF_VIEW, FREE, HIDDEN, NO_RETURN = range(4)
 
 
-@kernel
-def _known_angle(unknown: Array) -> float:
-    first = int(unknown.argmax())
-    return BIN_WIDTH * (first if unknown[first] else len(unknown))
+class View(Struct):
+    t: float  # s
+    position: Point  # in odom, as are the optical frame's axes
+    right: Point
+    down: Point
+    forward: Point
+    fx: float  # pixels
+    fy: float  # 0 for a level line of ranges, which takes what it hits to be upright and endless
+    cx: float  # pixels from the image's left edge
+    cy: float  # and from its top edge
+    unit: float  # m
+    width: int  # 0 if the camera gave nothing in this frame
+    height: int
 
 
-@kernel
-def remember_view(views: Record, scan: Array, motion: Motion) -> None:
-    """Make `scan` the newest view."""
-    anchor = views["anchor"]
-    if views["count"] == 0:
-        views["start"][0], views["start"][1] = motion.x, motion.y
-    slot = views["count"] % _VIEWS
-    pose = views["pose"][slot]
-    pose[0], pose[1], pose[2] = motion.t, motion.x, motion.y
-    pose[3], pose[4] = math.cos(motion.yaw), math.sin(motion.yaw)
-    views["scan"][slot] = scan
-    unknown = np.isnan(scan[_AHEAD - _QUARTER : _AHEAD + _QUARTER])
-    right, left = unknown[_QUARTER - 1 :: -1], unknown[_QUARTER:]
-    views["open"][0], views["open"][1] = -_known_angle(right), _known_angle(left)
-    moved = length(motion.x - anchor[0], motion.y - anchor[1]) > _VIEW_SPACING
-    if views["count"] == 0 or moved or abs(wrap(motion.yaw - anchor[2])) > _VIEW_TURN:
-        anchor[0], anchor[1], anchor[2] = motion.x, motion.y, motion.yaw
-        views["count"] += 1
-        # The slot after the kept views always holds the newest one.
-        views["pose"][(slot + 1) % _VIEWS] = pose
-        views["scan"][(slot + 1) % _VIEWS] = scan
+class Views(NamedTuple):
+    """Those of one frame."""
+
+    poses: Array  # of View
+    depths: Array  # [view, pixel], row after row
+
+
+def make_views(*batch: int, count: int = MOST_VIEWS, pixels: int = MOST_PIXELS) -> Views:
+    return Views(View.zeros(*batch, count), np.zeros((*batch, count, pixels), np.uint16))
 
 
 @kernel
-def known_free(config: Config, views: Record, motion: Motion, east: float, north: float) -> bool:
-    """Whether the point at this offset from the vehicle was seen free, or lies in the take-off disc."""
-    x, y = motion.x + east, motion.y + north
-    nearby = length(east, north) < config.vehicle.radius + NEARBY
-    poses, scans, count = views["pose"], views["scan"], int(views["count"])
-    for back in range(min(count + 1, _VIEWS)):
-        slot = (count - back) % _VIEWS
-        pose = poses[slot]
-        if motion.t - float(pose[0]) > config.safety.memory and not nearby:
-            break
-        forward, left = rotate(x - float(pose[1]), y - float(pose[2]), float(pose[3]), -float(pose[4]))
-        if sees_free(scans[slot], config.cameras.apex, forward, left):
-            return True
-    start_radius = max(config.safety.start_radius, config.clear_radius)
-    return length(x - views["start"][0], y - views["start"][1]) <= start_radius
+def depth_unit(config: Config) -> float:
+    return (config.perception.max_range + FURTHEST_MOUNT) / BEYOND
 
 
 @kernel
-def in_open_view(config: Config, views: Record, forward: float, left: float) -> bool:
-    """Whether a body-frame point is in the wedge ahead of the cameras in which the newest view has no gap."""
-    ahead = forward - max(config.cameras.apex, 0.0)
-    return ahead > 0 and float(views["open"][0]) < bearing_of(ahead, left) < float(views["open"][1])
+def depth_code(view: View, depth: float) -> int:
+    """Of a return."""
+    return int(depth / view.unit) | 1 if depth < (BEYOND - 1) * view.unit else BEYOND
+
+
+@kernel
+def project(view: View, point: Point) -> tuple[float, float, float]:
+    """The column and row, from the image's corner, and the depth (m). The depth is 0 if the point is out of view."""
+    offset = minus(point, view.position)
+    depth = dot(offset, view.forward)
+    if depth < 1e-3:
+        return 0.0, 0.0, 0.0
+    u, v = view.cx + view.fx * dot(offset, view.right) / depth, view.cy + view.fy * dot(offset, view.down) / depth
+    return u, v, depth if 0 <= u < view.width and 0 <= v < view.height else 0.0
+
+
+@kernel
+def pixel_ray(view: View, column: int, row: int) -> Point:
+    """From the camera through a pixel's centre to a depth of 1 m, in odom."""
+    right = (column + 0.5 - view.cx) / view.fx
+    down = (row + 0.5 - view.cy) / view.fy if view.fy > 0 else 0.0
+    return Point(
+        view.forward.x + right * view.right.x + down * view.down.x,
+        view.forward.y + right * view.right.y + down * view.down.y,
+        view.forward.z + right * view.right.z + down * view.down.z,
+    )
+
+
+@kernel
+def nearest_code(view: View, depths: Array, u: float, v: float, half_u: float, half_v: float) -> int:
+    """The least code among the pixels that a rectangle touches, as far as it lies in the image."""
+    first, end = int(max(u - half_u, 0.0)), min(int(u + half_u) + 1, view.width)
+    least = np.uint16(BEYOND)
+    for row in range(int(max(v - half_v, 0.0)), min(int(v + half_v) + 1, view.height)):
+        for pixel in range(row * view.width + first, row * view.width + end):
+            least = min(least, depths[np.uintp(pixel)])  # unsigned, so that the loop has no test for index < 0
+    return int(least)
+
+
+@kernel
+def look_at(view: View, depths: Array, point: Point, half: float) -> tuple[int, float]:
+    """What a view shows of a square round `point` that faces the camera and is 2 `half` wide; and at what depth."""
+    u, v, depth = project(view, point)
+    if depth == 0:
+        return OUT_OF_VIEW, 0.0
+    code = nearest_code(view, depths, u, v, view.fx * half / depth, view.fy * half / depth)
+    return NO_RETURN if code == 0 else FREE if code * view.unit > depth else HIDDEN, depth

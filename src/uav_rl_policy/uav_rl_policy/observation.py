@@ -11,11 +11,13 @@ import math
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.geometry import clip, distance_to_bounds, length, rotate, wrap
-from uav_core.kernel import Array, Bounds, Motion, Record, direction, kernel
+from uav_core.geometry import clip, length, rotate, wrap
+from uav_core.kernel import Array, array_kernel, direction, kernel
+from uav_core.motion import Bounds, Motion, Point, distance_to_bounds, point_of
 from uav_core.scan import SECTORS
-from uav_perception.points import POINTS, free_runs, remember_points
-from uav_perception.tracks import TRACKS, mover, moving, update_tracks
+from uav_core.struct import Struct
+from uav_perception.tracks import Tracks, mover, moving, update_tracks
+from uav_rl_policy.scan_memory import ScanPoints, free_runs, remember_points
 
 SPEED_SCALE = 3.5  # m/s
 WAYPOINT_SCALE = 10.0  # m; a waypoint further off looks the same as one this far
@@ -52,7 +54,45 @@ BLOCKED = len(INPUTS["sectors"])  # where each group of the pilot's inputs start
 CONFLICT = BLOCKED + _FAN
 AT_REST = CONFLICT + len(PACES) * _FAN
 
-SIGHT = np.dtype([("points", POINTS), ("tracks", TRACKS)])  # what the `pilot` observation remembers
+KINDS = tuple(INPUTS)
+_PAPER, _PILOT = KINDS.index("paper"), KINDS.index("pilot")
+
+
+class PilotMemory(Struct):
+    """What the `pilot` observation remembers."""
+
+    started: bool  # set it to false to forget
+    points: ScanPoints
+    tracks: Tracks
+
+
+@array_kernel
+def observe(
+    config: Config,
+    kind: int,
+    memory: PilotMemory,
+    scan: Array,
+    sectors: Array,
+    motion: Motion,
+    fence: Bounds,
+    waypoint: Point,
+    out: Array,
+) -> None:
+    """Fill `out` with a frame's observation. `kind` indexes KINDS."""
+    observe_from_sectors(config, kind, motion, waypoint, sectors, out)
+    if kind == _PILOT:
+        observe_surroundings(config, memory, scan, motion, fence, out)
+
+
+@kernel
+def observe_from_sectors(
+    config: Config, kind: int, motion: Motion, waypoint: Point, sectors: Array, out: Array
+) -> None:
+    """As much of an observation as needs no scan."""
+    if kind == _PAPER:
+        observe_paper(config, motion, waypoint, sectors, out)
+    else:
+        observe_sectors(config, motion, waypoint, sectors, out)
 
 
 @kernel
@@ -61,9 +101,9 @@ def _scaled(value: float, scale: float) -> float:
 
 
 @kernel
-def observe_paper(config: Config, motion: Motion, goal: tuple[float, float], sectors: Array, out: Array) -> None:
-    """Eq. 3. The flight is level, so z and v_z are constants."""
-    east, north = goal[0] - motion.x, goal[1] - motion.y
+def observe_paper(config: Config, motion: Motion, goal: Point, sectors: Array, out: Array) -> None:
+    """Eq. 3. The paper flies level, so z and v_z are constants."""
+    east, north = goal.x - motion.x, goal.y - motion.y
     out[0], out[1], out[2] = _scaled(motion.x, 60.0), _scaled(motion.y, 60.0), 0.5
     out[3], out[4] = _scaled(length(east, north), 50.0), wrap(math.atan2(north, east) - motion.yaw) / math.pi
     out[5], out[6], out[7] = _scaled(motion.vx, SPEED_SCALE), _scaled(motion.vy, SPEED_SCALE), 0.0
@@ -74,9 +114,9 @@ def observe_paper(config: Config, motion: Motion, goal: tuple[float, float], sec
 
 
 @kernel
-def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float], sectors: Array, out: Array) -> None:
+def observe_sectors(config: Config, motion: Motion, waypoint: Point, sectors: Array, out: Array) -> None:
     cos, sin = direction(motion.yaw)
-    ahead, aside = rotate(waypoint[0] - motion.x, waypoint[1] - motion.y, cos, -sin)
+    ahead, aside = rotate(waypoint.x - motion.x, waypoint.y - motion.y, cos, -sin)
     distance = max(length(ahead, aside), 1e-6)
     out[0], out[1], out[2] = min(distance / WAYPOINT_SCALE, 1.0), ahead / distance, aside / distance
     forward, left = rotate(motion.vx, motion.vy, cos, -sin)
@@ -88,31 +128,39 @@ def observe_sectors(config: Config, motion: Motion, waypoint: tuple[float, float
         out[6 + sector] = (1 - max(gap, 0.0) / RUN_SCALE) ** 2 if gap < RUN_SCALE else 0.0
 
 
-@kernel
-def observe_surroundings(config: Config, sight: Record, scan: Array, motion: Motion, fence: Bounds, out: Array) -> None:
+@array_kernel
+def observe_surroundings(
+    config: Config, memory: PilotMemory, scan: Array, motion: Motion, fence: Bounds, out: Array
+) -> None:
     """The inputs that `pilot` has after those of `sectors`."""
+    if not memory.started:
+        memory.started, memory.points.count = True, 0
+        memory.tracks.sightings[:] = 0.0
     radius = config.clear_radius
-    x, y = remember_points(config, sight["points"], scan, motion, RUN_SCALE + radius)
+    x, y = remember_points(config, memory.points, scan, motion, RUN_SCALE + radius)
     runs = free_runs(x, y, _HEADING_COS, _HEADING_SIN, radius + 0.05)
     margin = config.safety.margin
-    if min(motion.x - fence[0], motion.y - fence[1], fence[2] - motion.x, fence[3] - motion.y) < RUN_SCALE + margin:
+    if (
+        min(motion.x - fence.x_min, motion.y - fence.y_min, fence.x_max - motion.x, fence.y_max - motion.y)
+        < RUN_SCALE + margin
+    ):
         for index in range(_FAN):
             east, north = math.cos(motion.yaw + HEADINGS[index]), math.sin(motion.yaw + HEADINGS[index])
-            runs[index] = min(runs[index], distance_to_bounds(fence, motion.x, motion.y, east, north, margin))
+            runs[index] = min(runs[index], distance_to_bounds(fence, point_of(motion), Point(east, north, 0.0), margin))
     out[BLOCKED:CONFLICT] = 1 - np.minimum(runs, RUN_SCALE) / RUN_SCALE
-    update_tracks(sight["tracks"], scan, motion)
-    _observe_movers(config, sight["tracks"], motion, out)
+    update_tracks(memory.tracks, scan, motion)
+    _observe_movers(config, memory.tracks, motion, out)
 
 
-@kernel
-def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) -> None:
+@array_kernel
+def _observe_movers(config: Config, tracks: Tracks, motion: Motion, out: Array) -> None:
     out[CONFLICT:] = 0.0
     slots = np.flatnonzero(moving(tracks))
     now = rotate(motion.vx, motion.vy, math.cos(motion.yaw), -math.sin(motion.yaw))
     gaps = np.empty(len(slots))
     for index in range(len(slots)):
         x, y, vx, vy = mover(tracks, slots[index], motion)
-        gaps[index] = length(x, y) - tracks["radius"][slots[index]] - config.vehicle.radius
+        gaps[index] = length(x, y) - tracks.radius[slots[index]] - config.vehicle.radius
     for rank in range(min(len(slots), _MOVERS + 2)):
         index = int(gaps.argmin())
         gap, gaps[index] = gaps[index], math.inf
@@ -126,7 +174,7 @@ def _observe_movers(config: Config, tracks: Record, motion: Motion, out: Array) 
             out[at + 3], out[at + 4] = _scaled(near * vx, 1.5), _scaled(near * vy, 1.5)
 
 
-@kernel
+@array_kernel
 def _conflicts(other: tuple[float, float, float, float, float], now: tuple[float, float]) -> Array:
     """For each trial velocity, taken up after its lag: how near and how soon a mover passes, from 0 to 1.
 

@@ -30,7 +30,7 @@ SHIPPED = Path(__file__).parent / "policies"
 class Policy:
     observation: str  # a key of INPUTS
     scale: ActionScale
-    act: Callable[[Array], Array]  # float32 [batch, inputs] to [batch, 2], each in [-1, 1]
+    act: Callable[[Array], Array]  # float32 [batch, inputs] to [batch, 2] or [batch, 3], each in [-1, 1]
 
 
 def shipped_names() -> list[str]:
@@ -142,6 +142,6 @@ def _runner(session: Any, width: int) -> Callable[[Array], Array]:
         trial = act(np.zeros((2, width), np.float32))
     except Exception as error:
         raise UavnavError(f"it does not run on float32 observations ({_last_clause(error)})") from None
-    if np.shape(trial) != (2, 2) or not math.isfinite(trial.sum()):
-        raise UavnavError(f"it must give two finite numbers for each observation, but gave {trial[0]}"[:300])
+    if np.shape(trial) not in ((2, 2), (2, 3)) or not math.isfinite(trial.sum()):
+        raise UavnavError(f"it must give two or three finite numbers for each observation, but gave {trial[0]}"[:300])
     return act

@@ -12,7 +12,9 @@ from numpy.random import Generator
 
 from uav_core.errors import UavnavError
 from uav_sim.shapes import Row, box, cylinder, patrolling
-from uav_sim.world import World, make_world, read_world
+from uav_sim.spatial_families import hills, overhangs, rooms, tunnels, woods
+from uav_sim.world import World, make_world
+from uav_sim.world_file import read_world
 
 _HALF = 60.0  # m: half the side of the paper's arena
 _ARENA = (-_HALF, -_HALF, _HALF, _HALF)
@@ -118,6 +120,11 @@ FAMILIES: dict[str, Callable[[Generator, float], World]] = {
     "crowd": _crowd,
     "city": _city,
     "traps": _traps,
+    "hills": hills,
+    "woods": woods,
+    "overhangs": overhangs,
+    "tunnels": tunnels,
+    "rooms": rooms,
 }
 
 # Random streams of one seed. Nothing that is trained or validated on can turn up in an evaluation.

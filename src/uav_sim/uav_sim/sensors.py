@@ -1,83 +1,124 @@
-"""What perception would make of the cameras' images, worked out with no image. The vehicle is taken as level."""
+"""Shortcuts for a level vehicle among tall upright shapes: one row of each image, or the sectors in closed form."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from uav_core.config import Config
 from uav_core.geometry import length, rotate
-from uav_core.kernel import Array, Record, bearing_of, direction, kernel
-from uav_core.scan import BEARINGS, BINS, SECTOR_EDGES, SECTORS, bin_of
+from uav_core.kernel import Array, direction, kernel
+from uav_core.motion import Motion, Point, has_heights
+from uav_core.scan import SECTOR_EDGES, SECTORS
+from uav_core.struct import Struct
+from uav_perception.depth import Lens
+from uav_perception.lines import aim_line
+from uav_perception.views import Views, depth_code
+from uav_sim.dynamics import Body
+from uav_sim.noise import Stream, normal
 from uav_sim.scene import Scene, cell_of
-from uav_sim.shapes import centre, nearest_point, ray_distance
+from uav_sim.shapes import Obstacle, centre, nearest_point, ray_distance
+from uav_sim.world import World
 
 _EDGE_COS, _EDGE_SIN = np.cos(SECTOR_EDGES), np.sin(SECTOR_EDGES)
+_SWAY = 0.3  # m by which the vehicle and its cameras may be off the flight's height
 
 
-def camera_table(config: Config) -> Array:
-    """A row for each camera: x, y, cos yaw, sin yaw, focal length and width in pixels."""
-    return np.array(
-        [
-            (c.x, c.y, math.cos(math.radians(c.yaw)), math.sin(math.radians(c.yaw)), c.intrinsics()[0], c.width)
-            for c in config.cameras.fitted().values()
-        ]
-    )
+class Mount(Struct):
+    """A level camera, in `base_link`."""
+
+    x: float
+    y: float
+    yaw: float
+    focal: float  # pixels
+    width: int
 
 
-def blank_scan(config: Config) -> Array:
-    """The scan of an empty world: clear where a camera looks, and unknown elsewhere."""
-    scan = np.full(BINS, np.nan, np.float32)
+def mounts_of(config: Config) -> Array:
+    cameras = config.cameras.fitted().values()
+    return np.array([(c.x, c.y, math.radians(c.yaw), c.intrinsics()[0], c.width) for c in cameras], Mount.DTYPE)
+
+
+def lines_will_do(config: Config, worlds: Sequence[World], missions: Array) -> bool:
+    """Whether one row of each image tells all that the whole image would, on every one of these flights."""
+    tilt = math.atan(config.control.max_acceleration / 9.81)
     for camera in config.cameras.fitted().values():
-        scan[np.cos(BEARINGS - math.radians(camera.yaw)) > math.cos(math.radians(camera.fov / 2))] = np.inf
-    return scan
+        keeps_horizon = math.atan(camera.height / 2 / camera.intrinsics()[0]) > tilt + math.radians(3)
+        if camera.roll or camera.pitch or abs(camera.z) > 0.05 or not keeps_horizon or Lens.of(camera).pool > 1:
+            return False
+    if config.perception.despeckle or not np.isnan(missions["goal"]["z"]).all():
+        return False
+    band = max(config.perception.half_height, config.clear_radius) + _SWAY
+    low, high = missions["start"]["z"].min() - band, missions["start"]["z"].max() + band
+    for world in worlds:
+        bottom, top = world.obstacles["bottom"], world.obstacles["top"]
+        whole_or_none = ((bottom <= low) & (top >= high)) | (top <= low) | (bottom >= high)
+        if (
+            len(world.surfaces.solids)
+            or has_heights(world.bounds)
+            or (world.ground and low < 0)
+            or not whole_or_none.all()
+        ):
+            return False
+    return True
+
+
+def sectors_will_do(config: Config) -> bool:
+    """Where lines will do: whether the cameras also make one even fan, from one point on the centre line."""
+    cameras = sorted(config.cameras.fitted().values(), key=lambda camera: camera.yaw)
+    edges = np.array([(camera.yaw - camera.fov / 2, camera.yaw + camera.fov / 2) for camera in cameras])
+    one_point = all((camera.x, camera.y) == (config.cameras.apex, 0) for camera in cameras)
+    return bool(one_point and edges.min() == -edges.max() and (edges[1:, 0] <= edges[:-1, 1]).all())
 
 
 @kernel
-def in_band(config: Config, obstacle: Record) -> bool:
-    return obstacle["height"] > config.vehicle.altitude - config.perception.half_height
+def _at_height(obstacle: Obstacle, z: float) -> bool:
+    return obstacle.bottom < z < obstacle.top
 
 
 @kernel
-def cast_scan(
-    config: Config, scene: Scene, world: int, t: float, body: Record, cameras: Array, depths: Array, scan: Array
+def cast_lines(
+    config: Config,
+    scene: Scene,
+    world: int,
+    body: Body,
+    motion: Motion,
+    mounts: Array,
+    noise: Stream,
+    depths: Array,
+    views: Views,
 ) -> None:
-    """Lower `scan`, which starts blank, to what a ray through each pixel column hits. `depths` is scratch."""
-    cos, sin = direction(body["yaw"])
-    cell = cell_of(scene.grids[world], body["x"], body["y"])
-    for camera in range(len(cameras)):
-        mount_x = cameras[camera, 0]
-        mount_y = cameras[camera, 1]
-        mount_cos = cameras[camera, 2]
-        mount_sin = cameras[camera, 3]
-        focal, width = cameras[camera, 4], int(cameras[camera, 5])
-        east, north = rotate(mount_x, mount_y, cos, sin)
-        axis = rotate(mount_cos, mount_sin, cos, sin)
-        depths[:width] = math.inf
+    """Fill `views` with what a ray through each pixel column hits. `motion` is the odometry; `depths` is scratch."""
+    cos, sin = direction(body.yaw)
+    cell = cell_of(scene.grids[world], body.x, body.y)
+    for index in range(len(mounts)):
+        mount, view = mounts[index], views.poses[index]
+        east, north = rotate(mount.x, mount.y, cos, sin)
+        eye = Point(motion.x + east, motion.y + north, motion.z)
+        aim_line(config, view, motion.t, eye, motion.yaw + mount.yaw, mount.focal, mount.width)
+        depths[: mount.width] = math.inf
         for entry in range(scene.starts[cell], scene.starts[cell + 1]):
             obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
-            if in_band(config, obstacle):
-                x, y = centre(obstacle, t)
-                _draw(obstacle, body["x"] + east - x, body["y"] + north - y, axis, focal, width, depths)
-        for column in range(width):
-            if depths[column] < math.inf:
-                aside = depths[column] * (column - (width - 1) / 2) / focal
-                x, y = rotate(depths[column], aside, mount_cos, mount_sin)
-                distance = length(x + mount_x, y + mount_y)
-                if distance < config.perception.max_range:
-                    index = bin_of(bearing_of(x + mount_x, y + mount_y))
-                    if not scan[index] < distance:
-                        scan[index] = distance
+            if _at_height(obstacle, body.z):
+                x, y = centre(obstacle, motion.t)
+                axis = (view.forward.x, view.forward.y)
+                _draw(obstacle, body.x + east - x, body.y + north - y, axis, mount.focal, mount.width, depths)
+        for column in range(mount.width):
+            depth = depths[mount.width - 1 - column]
+            if config.sim.depth_noise > 0 and depth < math.inf:
+                depth *= 1 + config.sim.depth_noise * normal(noise)
+            views.depths[index, column] = depth_code(view, depth)
 
 
 @kernel
 def _draw(
-    obstacle: Record, x: float, y: float, axis: tuple[float, float], focal: float, width: int, depths: Array
+    obstacle: Obstacle, x: float, y: float, axis: tuple[float, float], focal: float, width: int, depths: Array
 ) -> None:
     """Draw an obstacle into the row of depths of a camera at (x, y) from its centre; columns run leftwards."""
     ahead, aside = rotate(-x, -y, axis[0], -axis[1])
-    radius, middle = obstacle["radius"], (width - 1) / 2
+    radius, middle = obstacle.radius, (width - 1) / 2
     if (abs(aside) * focal - ahead * width / 2) > radius * length(focal, width / 2):
         return
     first, end = 0, width
@@ -94,7 +135,7 @@ def _draw(
 
 @kernel
 def sense_sectors(
-    config: Config, scene: Scene, world: int, t: float, body: Record, view: tuple[float, float], sectors: Array
+    config: Config, scene: Scene, world: int, t: float, body: Body, view: tuple[float, float], sectors: Array
 ) -> None:
     """The sectors in closed form; `view` is the cosine and sine of `cameras.half_view`.
 
@@ -102,22 +143,22 @@ def sense_sectors(
     sector or of the view. What is thinner than a pixel is left out, since the cameras may miss it.
     """
     reach, apex = config.perception.max_range, config.cameras.apex
-    cos, sin = direction(body["yaw"])
+    cos, sin = direction(body.yaw)
     for sector in range(SECTORS):
         sectors[sector, 0] = reach
-    cell = cell_of(scene.grids[world], body["x"], body["y"])
+    cell = cell_of(scene.grids[world], body.x, body.y)
     furthest = reach  # of the sectors' nearest points so far: nothing beyond it matters
     for entry in range(scene.starts[cell], scene.starts[cell + 1]):
         if scene.entries[entry]["gap"] > furthest:
             break
         obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
         x, y = centre(obstacle, t)
-        x, y = body["x"] - x, body["y"] - y
+        x, y = body.x - x, body.y - y
         ahead, aside = rotate(-x, -y, cos, -sin)
-        radius = obstacle["radius"]
+        radius = obstacle.radius
         sure = min(furthest + radius, 2 * radius / config.cameras.pixel_angle)
         behind = (abs(aside) * view[0] - (ahead - apex) * view[1] > radius) & (ahead < -radius)
-        if behind | (x * x + y * y > sure * sure) | (not in_band(config, obstacle)):  # one branch, not three
+        if behind | (x * x + y * y > sure * sure) | (not _at_height(obstacle, body.z)):  # one branch, not three
             continue
         east, north = nearest_point(obstacle, x, y)
         _offer(sectors, rotate(east, north, cos, -sin), apex, view, -1)

@@ -13,15 +13,17 @@ from collections.abc import Callable
 import numpy as np
 
 from airsim_bridge import ned
-from airsim_bridge.autopilot import FLYING, Autopilot
+from airsim_bridge.autopilot import Autopilot
 from airsim_bridge.client import connect
 from airsim_bridge.rpc import TIMEOUT, LinkError
 from uav_core.config import CONTROL_PERIOD, Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import matrix_from_euler
-from uav_core.kernel import Array, Record
+from uav_core.kernel import Array
+from uav_core.motion import STOP, Command, Point
 from uav_core.state import NANOSECONDS, State
-from uav_sim.shapes import centre
+from uav_core.statuses import FLYING
+from uav_sim.shapes import Obstacle, centre
 
 
 class AirsimScene:
@@ -32,7 +34,7 @@ class AirsimScene:
         self.pilot = Autopilot(self.client)
         assets = self.client.ask([str], "simListAssets") if self.client.dialect.modern else []
         self.furnishable = {"Cube", "Cylinder"} <= set(assets)  # spawning an asset that is absent crashes Unreal
-        self._objects: list[tuple[str, Record]] = []
+        self._objects: list[tuple[str, Obstacle]] = []
         self._clock = 0  # ns: when the last step was due to end
 
     def furnish(self, obstacles: Array) -> None:
@@ -40,9 +42,9 @@ class AirsimScene:
         while self._objects:
             self.client.rpc.call("simDestroyObject", self._objects.pop()[0])
         for index, item in enumerate(obstacles):
-            size = (2 * item["half_x"], 2 * item["half_y"]) if item["half_x"] else (2 * item["radius"],) * 2
-            scale = self.client.encoded("Vector3r", ned.write_vector((*size, item["height"]), np.eye(3)))
-            asset = "Cube" if item["half_x"] else "Cylinder"
+            size = (2 * item.half_x, 2 * item.half_y) if item.half_x else (2 * item.radius,) * 2
+            scale = self.client.encoded("Vector3r", ned.write_vector((*size, item.top - item.bottom), np.eye(3)))
+            asset = "Cube" if item.half_x else "Cylinder"
             self._objects.append(
                 (
                     self.client.ask(
@@ -52,32 +54,30 @@ class AirsimScene:
                 )
             )
 
-    def _pose(self, item: Record, t: float) -> object:
-        rotation = matrix_from_euler(0.0, 0.0, math.atan2(item["sin"], item["cos"]))
-        return self.client.encoded("Pose", ned.write_pose((*centre(item, t), item["height"] / 2), rotation))
+    def _pose(self, item: Obstacle, t: float) -> object:
+        rotation = matrix_from_euler(0.0, 0.0, math.atan2(item.sin, item.cos))
+        return self.client.encoded("Pose", ned.write_pose((*centre(item, t), (item.bottom + item.top) / 2), rotation))
 
     def move_patrols(self, t: float) -> None:
         for name, item in self._objects:
-            if item["patrol_rate"]:
+            if item.patrol_rate:
                 self.client.rpc.call("simSetObjectPose", name, self._pose(item, t), True)
 
-    def place(self, x: float, y: float, yaw: float) -> State:
-        """Put the vehicle there, at rest and at flight height. It stops first, since a new pose keeps the velocity."""
-        pose = self.client.encoded(
-            "Pose", ned.write_pose((x, y, self.config.vehicle.altitude), matrix_from_euler(0.0, 0.0, yaw))
-        )
+    def place(self, point: Point, yaw: float) -> State:
+        """Put the vehicle there, at rest. It stops first, since a new pose keeps the velocity."""
+        pose = self.client.encoded("Pose", ned.write_pose(point, matrix_from_euler(0.0, 0.0, yaw)))
         for _ in range(2):
             self.client.rpc.call("simSetVehiclePose", pose, True, self.client.vehicle)
-            self.pilot = Autopilot(self.client)  # which takes what was hit so far as its baseline
+            self.pilot = Autopilot(self.client, altitude=point.z)  # which takes what was hit so far as its baseline
             self._clock = self.client.read().state.stamp
             for _ in range(200):
-                state = self.fly((0.0, 0.0), CONTROL_PERIOD)
+                state = self.fly(STOP, CONTROL_PERIOD)
                 if self.pilot.phase == FLYING and np.linalg.norm(state.velocity) + abs(state.spin[2]) < 0.05:
                     break
         return state
 
-    def fly(self, command: tuple[float, float], seconds: float) -> State:
-        """Track a speed and yaw rate through the bridge's own velocity loop."""
+    def fly(self, command: Command, seconds: float) -> State:
+        """Track a command through the bridge's own velocity loop."""
         return self.run(
             lambda: self.pilot.step(self.client.read(), command), round(seconds / CONTROL_PERIOD), CONTROL_PERIOD
         )
@@ -104,7 +104,7 @@ class AirsimScene:
 
     def close(self) -> None:
         with contextlib.suppress(UavnavError):
-            self.fly((0.0, 0.0), 2.0)
+            self.fly(STOP, 2.0)
             self.furnish(np.zeros(0))
             self.client.rpc.call("simPause", False)
         self.client.close()

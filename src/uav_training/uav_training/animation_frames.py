@@ -9,18 +9,20 @@ import numpy as np
 
 from uav_core.config import Config
 from uav_core.kernel import Array
+from uav_core.motion import command_from, point_of
 from uav_core.outcome import FLYING
+from uav_mission.navigators import slice_map
 from uav_mission.search.coverage import as_occupancy
 from uav_rl_policy.policy import Policy
-from uav_sim.batch.flight import fence_of, odometry
+from uav_sim.batch.flight import odometry
 from uav_sim.batch.search import SearchSim
 from uav_sim.batch.simulator import BatchSim
 from uav_sim.batch.tasks import TaskSet
+from uav_sim.drawing import outlines
 from uav_sim.dynamics import attitude
-from uav_sim.outlines import outlines
 from uav_sim.render import render_depth
 from uav_viz.animation import Grid, Moment, Moments
-from uav_viz.shapes import COMMAND_COLOURS
+from uav_viz.shapes import COMMAND_COLOURS, pose_of
 
 
 def episode_moments(config: Config, task_set: TaskSet, policy: Policy, make_batch: Callable[..., BatchSim]) -> Moments:
@@ -30,42 +32,40 @@ def episode_moments(config: Config, task_set: TaskSet, policy: Policy, make_batc
     batch.restart()
     while batch.outcomes[0] == FLYING:
         batch.step(np.ascontiguousarray(policy.act(batch.observations), np.float32))
-        yield odometry(batch.flights[0])[1:4], partial(moment_of, batch)
+        yield pose_of(odometry(batch.flights[0])), partial(moment_of, batch)
 
 
 def _grid(cells: Array, corner: Array, size: float) -> Grid:
     x, y = corner.tolist()
-    return cells, (x, x + len(cells) * size, y, y + len(cells) * size)
+    return cells, (x, x + cells.shape[1] * size, y, y + cells.shape[0] * size)
 
 
 def moment_of(batch: BatchSim) -> Moment:
     """Of the batch's first vehicle."""
-    config, flight, navigator = batch.config, batch.flights[0], batch.navigator
-    body, motion, obstacles = flight["body"], odometry(flight), batch.task_set.scene.obstacles
-    x, y, _, goal_x, goal_y, _ = flight["task"]["mission"].item()
-    position = np.array([body["x"], body["y"], config.vehicle.altitude])
-    near = np.hypot(obstacles["x"] - body["x"], obstacles["y"] - body["y"]) - obstacles["radius"] < 150
+    config, flight, navigators, scene = batch.config, batch.flights[0], batch.navigators, batch.task_set.scene
+    body, motion, origin, world = flight.body, odometry(flight), np.array(flight.origin.item()), flight.task.world
+    shapes, goal = batch.task_set.worlds[world].obstacles, flight.task.mission.goal.item() - origin
+    near = np.hypot(shapes["x"] - body.x, shapes["y"] - body.y) - shapes["radius"] < 150
+    near &= (shapes["bottom"] < body.z + config.clear_radius) & (shapes["top"] > body.z - config.clear_radius)
     occupied = coverage = None
-    if navigator:
-        occupied = _grid(
-            (navigator.evidence[0] > 0) * np.int8(100), navigator.guides[0]["origin"], config.mission.map_resolution
-        )
+    if navigators and config.mission.use_map:
+        occupied = _grid(*slice_map(config, navigators.obstacles(0), *point_of(motion)), config.mission.map_resolution)
     if isinstance(batch, SearchSim):
-        placing = batch.searcher.states[0]["grid"]
+        placing = batch.searcher.states[0].grid
         coverage = _grid(as_occupancy(batch.searcher.cells[0]), placing[:2], placing[2])
+    commands = (command_from(command) for command in (flight.policy, flight.apf, flight.fusion.sent))
+    pose = (np.array(point_of(body)), attitude(body), world)
     return Moment(
         motion.t,
-        motion[1:4],
+        pose_of(motion),
+        motion.z,
         batch.scan_of(0),
-        dict(zip(COMMAND_COLOURS, flight["commands"].tolist())),
-        {
-            name: render_depth(obstacles, motion.t, c, position, attitude(body))
-            for name, c in config.cameras.fitted().items()
-        },
-        (goal_x - x, goal_y - y),
-        navigator.route(0) if navigator else None,
-        fence_of(batch.task_set.scene.grids[0], flight),
+        dict(zip(COMMAND_COLOURS, commands)),
+        {name: render_depth(scene, motion.t, camera, *pose) for name, camera in config.cameras.fitted().items()},
+        goal[~np.isnan(goal)].tolist(),
+        navigators.route(0) if navigators else None,
+        flight.fence.item(),
         occupied,
         coverage,
-        [outline - (x, y) for outline in outlines(obstacles[near], motion.t)],
+        [outline - origin[:2] for outline in outlines(shapes[near], motion.t)],
     )

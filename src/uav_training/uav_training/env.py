@@ -74,7 +74,7 @@ class TargetSearchEnv(gymnasium.Env[Array, Array]):
         mission = (options or {}).get("mission")
         if mission is not None and not 0 <= mission < len(self.batch.tasks):
             raise ValueError(f"there is no mission {mission}; there are {len(self.batch.tasks)}")
-        self.batch.flights["rng"] = self.np_random.integers(0, 2**63)
+        self.batch.flights["noise"]["bits"] = self.np_random.integers(0, 2**63)
         self.batch.reset_tasks[0] = DRAW if mission is None else mission
         self.batch.restart()
         self._rewards.update()

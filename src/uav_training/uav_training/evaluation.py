@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,16 +18,17 @@ from uav_core import outcome
 from uav_core.config import FRAME_PERIOD, Config
 from uav_core.kernel import Array
 from uav_rl_policy.policy import Policy
-from uav_sim.batch.simulator import BatchSim
+from uav_sim.batch.simulator import IMAGES, BatchSim, sensing_for
 from uav_sim.batch.tasks import TaskSet
 from uav_training.reward import Rewards
 
 REFERENCE_SPEED = 3.5  # m/s: `time_ratio` is flight time over `shortest` at this speed
 _BATCH = 48  # vehicles a thread: enough to hide Python's share, few enough that their maps stay in cache
+_RENDERED_BATCH = 2
 
 EPISODE = np.dtype([("outcome", "i8"), ("steps", "i8"), ("return", "f8")])
 # True positions in the world's frame, and the fused command that led there.
-TRACE = np.dtype([("episode", "i8")] + [(name, "f8") for name in ("t", "x", "y", "yaw", "speed", "yaw_rate")])
+TRACE = np.dtype([("episode", "i8")] + [(name, "f8") for name in ("t", "x", "y", "yaw", "speed", "yaw_rate", "z")])
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,11 @@ class Evaluation:
         return {
             "episodes": len(outcomes),
             "success_rate": float(rate[outcome.REACHED]),
+            "success_interval": wilson_interval(int(reached.sum()), len(outcomes)),
             "collision_rate": float(rate[outcome.COLLISION]),
             "out_of_bounds_rate": float(rate[outcome.OUT_OF_BOUNDS]),
             "timeout_rate": _mean(~reached & ~lost),
-            "gave_up_rate": float(rate[outcome.UNREACHABLE] + rate[outcome.NOT_FOUND]),
+            "gave_up_rate": float(rate[outcome.TIMEOUT + 1 :].sum()),
             "loss_rate": _mean(lost),
             "mean_steps": _mean(steps[reached]),
             "mean_time": _mean(steps[reached] * FRAME_PERIOD),
@@ -56,6 +59,13 @@ class Evaluation:
             "mean_return": _mean(returns),
             "mean_step_reward": _mean(returns / max(steps.mean(), 1)),
         }
+
+
+def wilson_interval(successes: int, trials: int) -> list[float]:
+    """The 95% interval of a rate."""
+    z = 1.959964
+    spread = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4)
+    return [round((successes + z * z / 2 + side * spread) / (trials + z * z), 4) + 0.0 for side in (-1, 1)]
 
 
 def _mean(values: Array) -> float | None:
@@ -78,12 +88,13 @@ def evaluate(
     make_batch: Callable[..., BatchSim] = BatchSim,
 ) -> Evaluation:
     """Fly each task once. The result does not depend on the number of threads or vehicles."""
-    total = len(task_set.tasks)
-    threads = 1 if vehicles else min(threads or usable_cores(), -(-total // 8))
+    total, rendering = len(task_set.tasks), sensing_for(config, task_set, policy.observation) == IMAGES
+    threads = 1 if vehicles else min(threads or usable_cores(), -(-total // (1 if rendering else 8)))
     # With maps, flights differ much in cost, so threads take a few at a time to finish together.
     size = vehicles or (
         min(_BATCH, -(-total // (2 * threads))) if config.mission.use_map else min(8 * _BATCH, -(-total // threads))
     )
+    size = vehicles or (min(size, _RENDERED_BATCH) if rendering else size)
     episodes, queue, stopping = np.zeros(total, EPISODE), counter(), Event()
     pieces = [np.zeros(0, TRACE)]
 
@@ -126,7 +137,8 @@ def _trace_rows(batch: BatchSim, episodes: Array) -> Array:
     flights, stepped = batch.flights, batch.stepped
     rows = np.zeros(np.count_nonzero(stepped), TRACE)
     rows["episode"], rows["t"] = episodes[stepped], flights["steps"][stepped] * FRAME_PERIOD
-    for name in ("x", "y", "yaw"):
+    for name in ("x", "y", "z", "yaw"):
         rows[name] = flights["body"][name][stepped]
-    rows["speed"], rows["yaw_rate"] = flights["commands"][stepped, 2].T
+    for name in ("speed", "yaw_rate"):
+        rows[name] = flights["fusion"]["sent"][name][stepped]
     return rows

@@ -14,7 +14,7 @@ from uav_core.kernel import Array
 from uav_core.outcome import FLYING
 from uav_rl_policy.action import action_scale
 from uav_sim.batch.flight import DRAW
-from uav_sim.batch.simulator import BatchSim, needs_scans
+from uav_sim.batch.simulator import SECTORS_ALONE, BatchSim, sensing_for
 from uav_sim.batch.tasks import TaskSet
 from uav_training.evaluation import usable_cores
 from uav_training.reward import Rewards
@@ -46,7 +46,7 @@ class ThreadedSim:
         make_batch: Callable[..., BatchSim] = BatchSim,
     ) -> None:
         config, observation = training_config(config), config.train.observation
-        share = _HEAVY_SHARE if needs_scans(config, observation) else _LIGHT_SHARE
+        share = _LIGHT_SHARE if sensing_for(config, task_set, observation) == SECTORS_ALONE else _HEAVY_SHARE
         parts = max(min(threads or usable_cores(), count // share), 1)
         edges = np.linspace(0, count, parts + 1).astype(int)
         self.count = count
@@ -71,7 +71,7 @@ class ThreadedSim:
     def reset(self, rng: np.random.Generator) -> None:
         streams = rng.integers(0, 2**63, self.count)
         for batch, span in zip(self.batches, self.spans):
-            batch.flights["rng"], batch.reset_tasks[:] = streams[span], DRAW
+            batch.flights["noise"]["bits"], batch.reset_tasks[:] = streams[span], DRAW
         self.restart()
 
     def restart(self) -> None:

@@ -14,12 +14,14 @@ from PIL import Image
 from uav_core.errors import UavnavError
 from uav_core.files import replacing
 from uav_core.kernel import Array
+from uav_core.motion import Command
 from uav_core.scan import sectors_of
 from uav_viz import shapes
 
 MAX_FRAMES = 240  # a longer flight is shown faster
 _MAP, _PANEL, _VIEW = 420, 240, (224, 100)  # pixels
 _SPAN, _SEARCH_SPAN = 56.0, 150.0  # m across the map
+_COLUMNS = (70, 120, 185)  # pixels from the panel's left, of a command's three numbers
 _DEPTH_RANGE = 25.0  # m
 _INK, _PAPER = (40, 40, 40), (250, 250, 250)
 Grid = tuple[Array, tuple[float, float, float, float]]  # cells, and x_min, x_max, y_min, y_max
@@ -31,8 +33,9 @@ class Moment:
 
     t: float
     pose: shapes.Pose
+    height: float
     scan: Array
-    commands: Mapping[str, tuple[float, float]]
+    commands: Mapping[str, Command]
     depths: Mapping[str, Array]  # m
     goal: Sequence[float] | None = None
     route: Array | None = None
@@ -98,16 +101,18 @@ def _draw_map(moment: Moment, trail: Array) -> Array:
     if len(moment.bounds):
         line(np.array(moment.bounds)[[0, 1, 2, 1, 2, 3, 0, 3]], (220, 80, 80), 1, closed=True)
     if moment.route is not None and len(moment.route):
-        line(moment.route, (190, 160, 220), 1)
+        line(moment.route[:, :2], (190, 160, 220), 1)
     line(trail, (110, 110, 110), 1)
     if moment.goal is not None:
-        disc(moment.goal, 2.0, (225, 175, 0), 2)
+        disc(moment.goal[:2], 2.0, (225, 175, 0), 2)
     for point in shapes.scan_points(moment.pose, moment.scan):
         disc(point, 0.0, (214, 39, 40))
     for width, (name, command) in zip((6, 3, 1), moment.commands.items()):  # so that all show when they agree
         line(shapes.command_arc(moment.pose, command), shapes.COMMAND_COLOURS[name], width)
     disc(moment.pose[:2], 0.5, _INK)
-    _write(canvas, f"{moment.t:.1f} s", 8, 18)
+    _write(canvas, f"{moment.t:.1f} s   {moment.height:.1f} m up", 8, 18)
+    if moment.goal is not None and len(moment.goal) == 3:
+        _write(canvas, f"goal {moment.goal[2]:.1f} m up", 8, 36)
     return canvas
 
 
@@ -134,9 +139,12 @@ def _draw_panel(moment: Moment) -> Array:
         view = cv2.applyColorMap(nearness, cv2.COLORMAP_MAGMA)[..., ::-1] * seen[..., None]
         panel[top : top + height, 8 : 8 + width] = cv2.resize(view, _VIEW, interpolation=cv2.INTER_NEAREST)
         _write(panel, name, 12, top + 14, _PAPER)
-    for index, (name, (speed, yaw_rate)) in enumerate(moment.commands.items()):
-        _write(panel, name, 10, 350 + 24 * index, shapes.COMMAND_COLOURS[name])
-        _write(panel, f"{speed:.1f} m/s  {math.degrees(yaw_rate):+.0f} deg/s", 65, 350 + 24 * index)
+    for index, (name, (speed, yaw_rate, climb)) in enumerate(moment.commands.items()):
+        _write(panel, name, 10, 360 + 22 * index, shapes.COMMAND_COLOURS[name])
+        for x, text in zip(_COLUMNS, (f"{speed:.1f}", f"{math.degrees(yaw_rate):+.0f}", f"{climb:+.1f}")):
+            _write(panel, text, x, 360 + 22 * index)
+    for x, heading in zip(_COLUMNS, ("m/s", "deg/s", "climb")):
+        _write(panel, heading, x, 338)
     return panel
 
 

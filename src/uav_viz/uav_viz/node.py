@@ -16,10 +16,12 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from uav_core import topics
+from uav_core.motion import Command
 from uav_core.ros import messages, readers
-from uav_core.ros.node import LATCHED, OK, STATUSES, WARN, StackNode, run_node, values_of
+from uav_core.ros.node import LATCHED, OK, STATUSES, WARN, StackNode, run_node
 from uav_core.scan import SECTORS, sectors_of
 from uav_core.state import History
+from uav_core.statuses import MissionStatus
 from uav_viz import markers, shapes, transforms
 
 _TRAIL_SPACING, _TRAIL_POINTS = 0.5, 2000  # m
@@ -32,8 +34,8 @@ class VisualizerNode(StackNode):
         super().__init__(topics.VISUALIZER, ("vehicle", "cameras", "mission", "search"))
         self._history, self._trail = History(), deque[Any](maxlen=_TRAIL_POINTS)
         self._sectors, self._force = np.full(SECTORS, np.nan), (0.0, 0.0)
-        self._commands: dict[str, tuple[float, float]] = {}
-        self._goal: tuple[float, float] | None = None
+        self._commands: dict[str, Command] = {}
+        self._goal: tuple[float, ...] = ()
         self._inputs: list[Any] = []
         kinds = {topics.TRAIL: Path, topics.MARKERS: MarkerArray, topics.CLOUD: PointCloud2}
         self._outputs = {topic: self.publisher(kind, topic) for topic, kind in kinds.items()}
@@ -88,7 +90,7 @@ class VisualizerNode(StackNode):
         if state and self._installed and self._watched(topics.CLOUD):
             from sensor_msgs_py.point_cloud2 import create_cloud_xyz32
 
-            points = shapes.scan_points(state.motion()[1:4], scan)
+            points = shapes.scan_points(shapes.pose_of(state.motion()), scan)
             header = messages.stamped(PointCloud2, state.stamp, topics.ODOM_FRAME).header
             self._outputs[topics.CLOUD].publish(
                 create_cloud_xyz32(header, np.insert(points, 2, state.position[2], axis=1).astype(np.float32))
@@ -98,12 +100,11 @@ class VisualizerNode(StackNode):
         self._force = (message.wrench.force.x, message.wrench.force.y)
 
     def _take_command(self, name: str, message: TwistStamped) -> None:
-        self._commands[name] = tuple(np.nan_to_num(readers.command_of(message), posinf=0, neginf=0))
+        self._commands[name] = Command(*np.nan_to_num(readers.command_of(message), posinf=0, neginf=0))
 
     def _take_status(self, status: DiagnosticStatus) -> None:
-        values = values_of(status)
-        if "goal_x" in values:
-            self._goal = (float(values["goal_x"]), float(values["goal_y"]))
+        if mission := MissionStatus.read(status):
+            self._goal = mission.goal
 
     def _draw(self) -> None:
         state = self._history.newest

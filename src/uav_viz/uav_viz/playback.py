@@ -15,6 +15,7 @@ from uav_core.ros.cdr import type_store
 from uav_core.ros.readers import cells_of, command_of, depth_of, metres, scan_of, stamp_of
 from uav_core.settings.cameras import CAMERA_NAMES
 from uav_core.state import NANOSECONDS
+from uav_core.statuses import MissionStatus
 from uav_viz.animation import Moment, Moments
 from uav_viz.recording import read_messages, recorded_settings
 from uav_viz.shapes import COMMAND_TOPICS, Pose
@@ -28,8 +29,7 @@ def recorded_moments(path: Path) -> Moments:
     for topic, kind, data in read_messages(path):
         newest[topic] = (kind, data)
         if topic == topics.STATUS:
-            values = {pair.key: pair.value for pair in _read(newest, topic).values}
-            goal = (float(values["goal_x"]), float(values["goal_y"])) if "goal_x" in values else goal
+            goal = (MissionStatus.read(_read(newest, topic)) or MissionStatus()).goal or goal
         if topic == topics.COMMAND and {topics.SCAN, topics.ODOM} <= newest.keys():
             odometry = _read(newest, topics.ODOM)
             place, turn = odometry.pose.pose.position, odometry.pose.pose.orientation
@@ -55,6 +55,7 @@ def _moment(newest: dict[str, tuple[str, bytes]], t: float, pose: Pose, goal: An
     return Moment(
         t,
         pose,
+        read(topics.ODOM, lambda odometry: odometry.pose.pose.position.z),
         read(topics.SCAN, scan_of),
         {name: command for name, command in commands.items() if np.isfinite(command).all()},
         {name: metres(read(topics.image(name), depth_of)) for name in CAMERA_NAMES if topics.image(name) in newest},

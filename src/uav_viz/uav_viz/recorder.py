@@ -1,4 +1,4 @@
-"""uav_recorder: every topic of the stack, with transforms, to an MCAP file."""
+"""uav_recorder: the stack's topics and transforms, to an MCAP file. It leaves out `views`, a copy of the images."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, LaserScan
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
 from uav_core import topics
 from uav_core.config import Config
@@ -34,9 +34,12 @@ def recorded_topics(config: Config) -> dict[str, Any]:
     for name in config.cameras.active:
         kinds |= {topics.camera_info(name): CameraInfo, topics.image(name): Image}
     kinds |= dict.fromkeys((topics.SCAN, topics.SECTORS), LaserScan)
-    kinds |= dict.fromkeys((topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND), TwistStamped)
+    kinds |= dict.fromkeys(
+        (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.RECOVERY_COMMAND, topics.COMMAND), TwistStamped
+    )
     kinds |= dict.fromkeys((topics.GOAL, topics.WAYPOINT), PoseStamped)
     kinds |= dict.fromkeys((topics.MAP, topics.COVERAGE), nav.OccupancyGrid)
+    kinds |= {topics.MAP_CLOUD: PointCloud2}
     kinds |= {topics.FORCE: WrenchStamped, topics.DETECTION: PointStamped, topics.ROUTE: nav.Path}
     return kinds | {topics.STATUS: DiagnosticStatus, topics.DIAGNOSTICS: DiagnosticArray}
 

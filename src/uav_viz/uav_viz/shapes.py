@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from uav_core import topics
-from uav_core.geometry import rotate
+from uav_core.geometry import rotate_points
 from uav_core.kernel import Array
+from uav_core.motion import Command, Motion
 from uav_core.scan import COS, SECTOR_EDGES, SIN
 
 Pose = tuple[float, float, float]  # x, y, yaw
@@ -14,11 +15,15 @@ Pose = tuple[float, float, float]  # x, y, yaw
 COMMAND_COLOURS = {"RL": (31, 119, 180), "APF": (255, 127, 14), "fused": (44, 160, 44)}  # red, green, blue
 COMMAND_TOPICS = dict(zip(COMMAND_COLOURS, (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.COMMAND)))
 FAN_REACH = 8.0  # m: a clear sector is drawn this long
-_ARC_TIME = 1.5  # s of a command that are drawn
+ARC_TIME = 1.5  # s of a command that are drawn
+
+
+def pose_of(motion: Motion) -> Pose:
+    return motion.x, motion.y, motion.yaw
 
 
 def _placed(pose: Pose, x: Array, y: Array) -> Array:
-    return np.column_stack(rotate(x, y, np.cos(pose[2]), np.sin(pose[2]))) + pose[:2]
+    return np.column_stack(rotate_points(x, y, np.cos(pose[2]), np.sin(pose[2]))) + pose[:2]
 
 
 def scan_points(pose: Pose, scan: Array) -> Array:
@@ -38,10 +43,10 @@ def sector_wedges(pose: Pose, distances: Array) -> list[tuple[Array, float]]:
     return wedges
 
 
-def command_arc(pose: Pose, command: tuple[float, float]) -> Array:
+def command_arc(pose: Pose, command: Command) -> Array:
     """Where the command would lead. A turn on the spot is drawn as if it crept, so that it shows."""
-    turned = command[1] * np.linspace(0, _ARC_TIME, 12)
-    step = max(command[0], 0.3) * _ARC_TIME / 11
+    turned = command.yaw_rate * np.linspace(0, ARC_TIME, 12)
+    step = max(command.speed, 0.3) * ARC_TIME / 11
     return _placed(pose, np.cumsum(np.cos(turned)) * step - step, np.cumsum(np.sin(turned)) * step)
 
 

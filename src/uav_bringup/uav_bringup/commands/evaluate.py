@@ -23,6 +23,8 @@ from uav_sim.batch.tasks import TaskSet, evaluation_tasks
 from uav_sim.catalogue import load_world
 from uav_training.evaluation import evaluate
 
+_ROW = "%d,%.1f,%.4f,%.4f,%.4f,%.4f,%.4f,%s,%.4f\n"
+
 
 def evaluate_policy(args: Namespace) -> dict[str, Any]:
     config = config_of(args)
@@ -50,7 +52,7 @@ def evaluate_policy(args: Namespace) -> dict[str, Any]:
         flown = evaluate(config, task_set, policy, trace=bool(table), make_batch=batch_for_task(args, config, task_set))
     if table:
         _write_table(table, flown.trace, flown.episodes["outcome"])
-    return flown.summary()
+    return {"policy": config.policy.name, "world": world.name, "seed": args.seed, **flown.summary()}
 
 
 def batch_for_task(args: Namespace, config: Config, task_set: TaskSet) -> Callable[..., BatchSim]:
@@ -69,7 +71,7 @@ def _write_table(path: Path, trace: Array, outcomes: Array) -> None:
     last = np.append(np.diff(trace["episode"]) > 0, True)
     endings = np.where(last, np.array(OUTCOMES)[outcomes[trace["episode"]]], "")
     with replacing(path) as partial_path, partial_path.open("w") as file:
-        file.write(",".join((*(trace.dtype.names or ()), "outcome")) + "\n")
+        file.write(",".join((*(trace.dtype.names or ())[:-1], "outcome", "z")) + "\n")
         for first in range(0, len(trace), 10_000):
             rows = zip(trace[first : first + 10_000].tolist(), endings[first : first + 10_000].tolist())
-            file.writelines("%d,%.1f,%.4f,%.4f,%.4f,%.4f,%.4f,%s\n" % (*row, ending) for row, ending in rows)  # noqa: UP031
+            file.writelines(_ROW % (*row[:-1], ending, row[-1]) for row, ending in rows)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from argparse import Namespace
-from itertools import count
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from airsim_bridge.client import at_address, connect
 from uav_bringup import graph
@@ -16,7 +17,8 @@ from uav_bringup.monitor import Monitor, monitoring
 from uav_bringup.preflight import Plan, plan_flight
 from uav_bringup.stack import Stack
 from uav_core import topics
-from uav_core.files import new_file
+from uav_core.files import new_file, new_picture
+from uav_core.motion import shift_bounds
 from uav_core.ros.readers import cells_of
 
 
@@ -37,10 +39,10 @@ def _run(args: Namespace, flags: dict[str, object]) -> dict[str, Any]:
     config, namespace = config_of(args, flags), graph.checked_namespace(args.namespace)
     source = args.world or (None if args.airsim else "paper")
     config = at_address(config, args.airsim) if args.airsim else config
-    plan = plan_flight(config, source, args.mission, args.seed, bool(args.policy_node))
-    config = plan.config
+    plan = plan_flight(config, source, args.mission, args.seed, bool(args.policy_node), args.altitude is not None)
+    simulated, config = config, plan.config
     record = new_file(args.record, (".mcap",)) if args.record else ""
-    picture = new_file(args.picture, (".png", ".svg", ".pdf", ".jpg")) if args.picture else None
+    picture = new_picture(args.picture, "flight") if args.picture else None
     nodes = graph.programs(topics.BRIDGE, args.policy_node or "", args.viz, record)
     if args.airsim:
         client = connect(config)
@@ -52,7 +54,7 @@ def _run(args: Namespace, flags: dict[str, object]) -> dict[str, Any]:
         stack.start_nodes([node for node in nodes if node.name != topics.BRIDGE], config)
         if not args.airsim:
             port = stack.start_simulator(
-                graph.simulator(str(source), args.mission, args.seed, stack.parameter_file(config), 0)
+                graph.simulator(str(source), args.mission, args.seed, stack.parameter_file(simulated), 0)
             )
             config = at_address(config, f"127.0.0.1:{port}")
         while record and not Path(record).exists() and not stack.failure():  # or it could miss the first frames
@@ -61,23 +63,22 @@ def _run(args: Namespace, flags: dict[str, object]) -> dict[str, Any]:
         with monitoring(namespace, grids) as monitor:
             result = watch(config, stack, monitor)
     if args.picture is not None or result["outcome"] == "not_found":
-        result["picture"] = str(_save_picture(plan, monitor, result, picture))
+        result["picture"] = str(_save_picture(plan, monitor, result, picture or new_picture(None, "flight")))
     return result | {"recording": str(record) or None}
 
 
-def _save_picture(plan: Plan, monitor: Monitor, result: dict[str, Any], path: Path | None) -> Path:
-    from uav_sim.outlines import outlines
-    from uav_viz.picture import save_picture
+def _save_picture(plan: Plan, monitor: Monitor, result: dict[str, Any], path: Path) -> Path:
+    from uav_sim.drawing import gaps, relief
+    from uav_viz.picture import Scenery, save_picture
 
-    names = (Path(f"flight-{number}.png" if number > 1 else "flight.png") for number in count(1))
-    path = path or next(name for name in names if not name.exists())
-    save_picture(
-        path,
-        f"{result['message']}, after {result['time'] or 0:g} s",
-        monitor.track,
-        result.get("goal"),
-        plan.config.mission.bounds,
-        [outline - plan.start for outline in outlines(plan.world.obstacles, 0.0)] if plan.world else [],
-        {topic: cells_of(grid) for topic, grid in monitor.grids.items()},
-    )
+    track, scenery = np.reshape(monitor.track or [[0.0] * 3], (-1, 3)), None
+    if plan.world:
+        below, above = gaps(plan.world, track + plan.origin)
+        bounds = shift_bounds(plan.world.bounds, plan.origin)
+        scenery = Scenery(relief(plan.world) - plan.origin.z, bounds, track[:, 2] - below, track[:, 2] + above)
+    title = f"{result['message']}, after {result['time'] or 0:g} s"
+    grids = {topic: cells_of(grid) for topic, grid in monitor.grids.items()}
+    if scenery and plan.config.mission.with_heights():
+        grids.pop(topics.MAP, None)  # a slice at the last height would only hide the world
+    save_picture(path, title, track, result.get("goal"), plan.config.mission.bounds, scenery, grids)
     return path

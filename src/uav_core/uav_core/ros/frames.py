@@ -2,36 +2,46 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 
 from uav_core import topics
 from uav_core.kernel import Array
-from uav_core.ros.node import StackNode
+from uav_core.ros.node import NEWEST, StackNode
 from uav_core.ros.readers import scan_of, stamp_of, state_of
 from uav_core.state import History, State
 
 
 class Frame(NamedTuple):
     scan: Array
+    reach: float  # m: how far a clear bearing of the scan is free
+    views: Any  # the message of that moment; None if it was not asked for, or nothing publishes it
     state: State  # its stamp is the scan's
-    first: bool  # nothing remembered from earlier frames holds: the clock, position or flight level is new
+    first: bool  # nothing remembered from earlier frames holds: the clock or the position is new
 
 
 class Frames:
-    """Calls `on_frame` once for each new scan, as soon as its odometry has come too."""
+    """Calls `on_frame` once for each new scan, as soon as its odometry, and if wanted its views, have come too."""
 
     def __init__(
-        self, node: StackNode, on_frame: Callable[[Frame], None], on_state: Callable[[State], None] | None = None
+        self,
+        node: StackNode,
+        on_frame: Callable[[Frame], None],
+        on_state: Callable[[State], None] | None = None,
+        views: bool = False,
     ) -> None:
         self.history = History()
-        self.waiting: LaserScan | None = None
-        self._node, self._on_frame, self._on_state = node, on_frame, on_state
-        self._epoch, self._level, self._stamp = -1, 0.0, 0
+        self._node, self._on_frame, self._on_state, self._wants_views = node, on_frame, on_state, views
+        self._scan: LaserScan | None = None
+        self._views: deque[PointCloud2] = deque(maxlen=3)
+        self._epoch, self._stamp = -1, 0
         node.stream(Odometry, topics.ODOM, self._take_odometry)
+        if views:
+            node.stream(PointCloud2, topics.VIEWS, self._take_views, NEWEST)
         node.stream(LaserScan, topics.SCAN, self._take_scan)
 
     def _take_odometry(self, message: Odometry) -> None:
@@ -41,22 +51,23 @@ class Frames:
                 self._on_state(state)
             self._pair()
 
+    def _take_views(self, message: PointCloud2) -> None:
+        self._views.append(message)
+        self._pair()
+
     def _take_scan(self, message: LaserScan) -> None:
-        self.waiting = message
+        self._scan = message
         self._pair()
 
     def _pair(self) -> None:
-        state = self.history.at(stamp_of(self.waiting)) if self.waiting else None
-        if state is None:
+        message = self._scan
+        state = self.history.at(stamp_of(message)) if message else None
+        if message is None or state is None:
             return
-        message, self.waiting = self.waiting, None
-        if self._epoch == self.history.epoch and state.stamp <= self._stamp:
+        views = next((views for views in self._views if stamp_of(views) == state.stamp), None)
+        if self._wants_views and views is None and self._node.count_publishers(topics.VIEWS):
             return
-        height = float(state.position[2])
-        first = (
-            self._epoch != self.history.epoch or abs(height - self._level) > self._node.config.perception.half_height
-        )
-        if first:
-            self._epoch, self._level = self.history.epoch, height
-        self._stamp = state.stamp
-        self._on_frame(Frame(scan_of(message), state, first))
+        first, self._scan = self._epoch != self.history.epoch, None
+        if first or state.stamp > self._stamp:
+            self._epoch, self._stamp = self.history.epoch, state.stamp
+            self._on_frame(Frame(scan_of(message), float(message.range_max), views, state, first))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
-from sensor_msgs.msg import CameraInfo, Image, LaserScan
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
 
 from uav_core import topics
 from uav_core.geometry import euler_from_matrix, quaternion_from_euler
 from uav_core.kernel import Array
+from uav_core.motion import Command, Point
 from uav_core.ros.readers import NEAREST_RANGE
 from uav_core.settings.cameras import Camera
 from uav_core.state import NANOSECONDS, State
@@ -49,9 +51,9 @@ def odometry_message(state: State) -> Odometry:
     return message
 
 
-def command_message(stamp: int, speed: float, yaw_rate: float) -> TwistStamped:
+def command_message(stamp: int, command: Command) -> TwistStamped:
     message = stamped(TwistStamped, stamp, topics.BODY_FRAME)
-    message.twist.linear.x, message.twist.angular.z = float(speed), float(yaw_rate)
+    message.twist.linear.x, message.twist.angular.z, message.twist.linear.z = map(float, command)
     return message
 
 
@@ -82,11 +84,26 @@ def camera_info_message(stamp: int, name: str, camera: Camera) -> CameraInfo:
     return message
 
 
-def waypoint_message(stamp: int, point: Sequence[float] | Array | None) -> PoseStamped:
-    """With no point: the origin of base_link, which says to stay where the vehicle is."""
+def waypoint_message(stamp: int, point: Point | None) -> PoseStamped:
+    """With no point: the origin of base_link, which says to stay where the vehicle is. A z of 0 is no height."""
     message = stamped(PoseStamped, stamp, topics.BODY_FRAME if point is None else topics.ODOM_FRAME)
     if point is not None:
-        message.pose.position.x, message.pose.position.y = float(point[0]), float(point[1])
+        set_vector(message.pose.position, (point.x, point.y, 0.0 if math.isnan(point.z) else point.z or 1e-9))
+    return message
+
+
+def cloud_message(stamp: int, points: Array) -> PointCloud2:
+    """`points` is [n, 3], in odom."""
+    fields = [PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1) for i, name in enumerate("xyz")]
+    return records_message(stamp, fields, points.astype("<f4"))
+
+
+def records_message(stamp: int, fields: list[PointField], rows: Array) -> PointCloud2:
+    """A PointCloud2 with a point for each row of a two-dimensional array."""
+    message = stamped(PointCloud2, stamp, topics.ODOM_FRAME)
+    message.fields, message.height, message.width = fields, 1, len(rows)
+    message.point_step, message.row_step = rows.shape[1] * rows.itemsize, rows.nbytes
+    message.data.frombytes(rows.tobytes())
     return message
 
 

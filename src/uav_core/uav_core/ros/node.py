@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -25,16 +25,19 @@ from uav_core.network import dds_environment
 from uav_core.processes import ignore_interrupts, keep_freed_memory
 from uav_core.ros.cdr import parsing
 from uav_core.settings.setting import Setting
+from uav_core.statuses import Status
 
 # Reliable publishers and best-effort subscribers each match either kind of peer.
 RELIABLE = QoSProfile(depth=10)
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+NEWEST = QoSProfile(depth=2)  # for large messages: best effort would lose one with any of its fragments
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _HEARTBEAT = 0.5  # s
 _LEAVING = 3  # s
+Kind = TypeVar("Kind", bound=Status)
 
 
 class StackNode(Node):
@@ -50,6 +53,7 @@ class StackNode(Node):
             k: p.value for k, p in self.get_parameters_by_prefix("").items() if not k.startswith(ROS_OWN_PARAMETERS)
         }
         self.config: Config = make_config(given)
+        self.record = self.config.record()  # the same, for compiled code
         for key in given:
             self.undeclare_parameter(key)
         for key, value in self.config.values().items():
@@ -69,6 +73,7 @@ class StackNode(Node):
     def _change(self, parameters: list[Any]) -> SetParametersResult:
         try:
             self.config = self.config.changed({p.name: p.value for p in parameters if p.name in SETTINGS})
+            self.record = self.config.record()
         except UavnavError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
@@ -86,6 +91,15 @@ class StackNode(Node):
         """`subscribe`, for what comes with every frame; see `parsing`."""
         self.create_subscription(kind, topic, parsing(kind, callback), qos, raw=True)
 
+    def follow(self, kind: type[Kind], callback: Callable[[Kind], None]) -> None:
+        """Subscribe to another node's status."""
+
+        def take(message: DiagnosticStatus) -> None:
+            if status := kind.read(message):
+                callback(status)
+
+        self.subscribe(DiagnosticStatus, topics.STATUS, take, STATUSES)
+
     def offer(self, service: str, action: Callable[[], str]) -> None:
         """A Trigger service. `action` returns what it did, or raises why it cannot."""
 
@@ -98,10 +112,10 @@ class StackNode(Node):
 
         self.create_service(Trigger, service, answer)
 
-    def report(self, level: bytes, message: str, **values: object) -> None:
-        """Set this node's status. A new message goes out at once, and new values with the next heartbeat."""
+    def report(self, level: bytes, message: str, status: Status | None = None) -> None:
+        """Set this node's status. A new message goes out at once, and new figures with the next heartbeat."""
         last = self._status
-        pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+        pairs = [KeyValue(key=key, value=value) for key, value in (status or Status()).values().items()]
         self._status = DiagnosticStatus(
             level=level, name=self.role, message=message, hardware_id=self.get_namespace(), values=pairs
         )
@@ -117,10 +131,6 @@ class StackNode(Node):
 
     def close(self) -> None:
         """Called once at the end, while the node can still publish."""
-
-
-def values_of(status: DiagnosticStatus) -> dict[str, str]:
-    return {pair.key: pair.value for pair in status.values}
 
 
 def _descriptor(setting: Setting, live: bool) -> ParameterDescriptor:

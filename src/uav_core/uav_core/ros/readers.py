@@ -11,9 +11,9 @@ from uav_core import topics
 from uav_core.errors import UavnavError
 from uav_core.geometry import matrix_from_quaternion
 from uav_core.kernel import Array
+from uav_core.motion import Command, Point
 from uav_core.scan import resample
 from uav_core.state import NANOSECONDS, State
-from uav_core.waypoints import Waypoint
 
 NEAREST_RANGE = 0.01  # m
 _ENCODINGS = {"32FC1": "f4", "16UC1": "u2", "mono16": "u2"}
@@ -39,8 +39,8 @@ def state_of(message: Any) -> State:
     )
 
 
-def command_of(message: Any) -> tuple[float, float]:
-    return message.twist.linear.x, message.twist.angular.z
+def command_of(message: Any) -> Command:
+    return Command(message.twist.linear.x, message.twist.angular.z, message.twist.linear.z)
 
 
 def scan_of(message: Any) -> Array:
@@ -68,8 +68,8 @@ def metres(depth: Array) -> Array:
     return depth * np.float32(0.001) if depth.dtype == np.uint16 else depth
 
 
-def point_in_odom(frame: str, point: Any, state: State | None) -> tuple[float, float]:
-    """x and y of a point that is given in odom (or with no frame) or in the body frame."""
+def point_in_odom(frame: str, point: Any, state: State | None) -> Point:
+    """A point given in odom, in no frame or in the body frame. A z of 0 is no height, as rviz2 means it."""
     frame, vector = frame.lstrip("/"), vector_of(point)
     if frame == topics.BODY_FRAME and state is not None:
         vector = state.position + state.rotation @ vector
@@ -77,19 +77,25 @@ def point_in_odom(frame: str, point: Any, state: State | None) -> tuple[float, f
         raise UavnavError("it is in the body frame, and there is no odometry for its time")
     elif frame not in (topics.ODOM_FRAME, ""):
         raise UavnavError(f"its frame is {frame[:50]!r}, not {topics.ODOM_FRAME} or {topics.BODY_FRAME}")
-    if not math.hypot(vector[0], vector[1]) < 1e7:
+    x, y, z = vector.tolist()
+    if not math.hypot(x, y, z) < 1e7:
         raise UavnavError("its position is not finite, or absurdly far")
-    return float(vector[0]), float(vector[1])
+    return Point(x, y, z if point.z else math.nan)
 
 
-def waypoint_of(message: Any, state: State | None) -> Waypoint:
-    """A waypoint that makes no sense says to stay."""
+def waypoint_of(message: Any, state: State | None) -> Point | None:
+    """None says to stay, as does a waypoint that makes no sense."""
     position, frame = message.pose.position, message.header.frame_id
     try:
         staying = frame == topics.BODY_FRAME and position.x == position.y == 0
-        return Waypoint(stamp_of(message), None if staying else point_in_odom(frame, position, state))
+        return None if staying else point_in_odom(frame, position, state)
     except UavnavError:
-        return Waypoint(stamp_of(message), None)
+        return None
+
+
+def cloud_of(message: Any) -> Array:
+    """[n, 3] from one of our own clouds."""
+    return np.frombuffer(message.data, "<f4").reshape(-1, 3)
 
 
 def cells_of(message: Any) -> tuple[Array, tuple[float, float, float, float]]:

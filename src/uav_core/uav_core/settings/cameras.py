@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +36,11 @@ class Camera:
     def rotation(self) -> Array:
         """From the optical frame (right, down, forward) to `base_link`."""
         return matrix_from_euler(*np.radians([self.roll, self.pitch, self.yaw])) @ OPTICAL_AXES
+
+    @cached_property
+    def mount(self) -> Array:
+        """[3, 4]: the position and the optical frame's axes, in `base_link`."""
+        return np.column_stack((self.position(), self.rotation()))
 
     def intrinsics(self) -> tuple[float, float, float, float]:
         """fx, fy, cx, cy in pixels, of the simulated camera."""

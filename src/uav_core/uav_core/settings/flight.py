@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from uav_core.errors import UavnavError
-from uav_core.kernel import NO_BOUNDS, Bounds
+from uav_core.motion import Bounds, Point
 from uav_core.settings.setting import setting
 
 MAX_COORDINATE = 100_000.0  # m
+BOUNDS_FORMAT = "x_min, y_min, x_max, y_max and perhaps z_min, z_max, each minimum below its maximum"
+
+
+def are_bounds(numbers: tuple[float, ...]) -> bool:
+    if len(numbers) not in (4, 6):
+        return False
+    box = Bounds(*numbers)
+    return box.x_min < box.x_max and box.y_min < box.y_max and box.z_min < box.z_max
 
 
 @dataclass(frozen=True)
 class Vehicle:
     radius: float = setting(0.5, "An obstacle this near the centre is a collision (m)", 0.05, 5)
-    altitude: float = setting(5.0, "Flight height above the take-off point (m)", 1.5, 500)
+    altitude: float = setting(5.0, "Where the take-off ends, and the height of level flight (m)", 0.7, 500)
 
 
 @dataclass(frozen=True)
@@ -23,11 +32,19 @@ class Limits:
     max_speed: float = setting(3.5, "Top speed (m/s)", 0.1, 10)
     max_acceleration: float = setting(2.0, "Fastest change of commanded speed, but to brake (m/s^2)", 0.1, 10)
     max_yaw_rate: float = setting(60.0, "Fastest turn (degrees/s)", 5, 180)
+    max_slope: float = setting(
+        15.0, "Steepest climb or descent of a route; the cameras must see along it (degrees)", 1, 45
+    )
     max_turn_acceleration: float = setting(2.0, "Largest speed x yaw rate (m/s^2)", 0.1, 10)
 
     def __post_init__(self) -> None:
         if self.min_speed >= self.max_speed:
             raise UavnavError("limits.min_speed must be below limits.max_speed")
+
+    @property
+    def gradient(self) -> float:
+        """`max_slope` as rise over run."""
+        return math.tan(math.radians(self.max_slope))
 
 
 @dataclass(frozen=True)
@@ -81,27 +98,35 @@ class Control:
 
 @dataclass(frozen=True)
 class Mission:
-    goal: tuple[float, ...] = setting((), "A first goal: x, y in odom (m)", -MAX_COORDINATE, MAX_COORDINATE)
+    goal: tuple[float, ...] = setting(
+        (), "A first goal: x, y and perhaps z, in odom (m)", -MAX_COORDINATE, MAX_COORDINATE
+    )
     bounds: tuple[float, ...] = setting(
-        (), "Geofence: x_min, y_min, x_max, y_max in odom (m); empty for none", -1e6, 1e6
+        (), "Geofence in odom (m): x_min, y_min, x_max, y_max, and perhaps z_min, z_max", -1e6, 1e6
     )
     goal_radius: float = setting(2.0, "A flight succeeds this near its goal (m)", 0.5, 50)
     time_limit: float = setting(0.0, "Time allowed for a goal (s); 0 for the world's, or none", 0, 1e6)
-    use_map: bool = setting(True, "Map the scans and follow a route; when false, steer for the goal")
-    map_resolution: float = setting(0.5, "Side of a map cell (m)", 0.1, 2)
-    map_cells: int = setting(768, "Largest side of the map; beyond it the map follows the vehicle", 256, 2048)
+    use_map: bool = setting(True, "Plan a route over the map; when false, steer for the goal")
+    map_resolution: float = setting(0.5, "Side of a map cell (m); it is never more than 5/6 of safety.margin", 0.1, 2)
+    map_cells: int = setting(
+        768, "The map holds 24 times this many cells squared, and then forgets the furthest", 256, 2048
+    )
     lookahead: float = setting(8.0, "How far along the route the waypoint lies (m)", 3, 20)
 
     def __post_init__(self) -> None:
-        if len(self.goal) not in (0, 2):
-            raise UavnavError("mission.goal must be two numbers: x, y")
-        box = self.bounds
-        if box and not (len(box) == 4 and box[0] < box[2] and box[1] < box[3]):
-            raise UavnavError("mission.bounds must be x_min, y_min, x_max, y_max, each minimum below its maximum")
+        if len(self.goal) not in (0, 2, 3):
+            raise UavnavError("mission.goal must be two or three numbers: x, y and perhaps z")
+        if self.bounds and not are_bounds(self.bounds):
+            raise UavnavError(f"mission.bounds must be {BOUNDS_FORMAT}")
 
     def fence(self) -> Bounds:
-        box = self.bounds
-        return (box[0], box[1], box[2], box[3]) if box else NO_BOUNDS
+        return Bounds(*self.bounds)
+
+    def first_goal(self) -> Point:
+        return Point(*(*self.goal, math.nan)[:3])
+
+    def with_heights(self) -> bool:
+        return len(self.goal) == 3 or len(self.bounds) == 6
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import rotate
-from uav_core.kernel import Array, Motion, bearing_of, kernel
+from uav_core.kernel import Array, array_kernel, bearing_of, kernel
+from uav_core.motion import Bounds, Motion
 from uav_core.scan import bin_of, sees_free, shadowed, shadows
 
 SEEN = 3  # a cell counts the frames that showed it, up to this; one glance could miss a target
@@ -41,7 +42,7 @@ def corners_of(config: Config) -> Array:
     return rectangle(config.mission.bounds)
 
 
-def rectangle(bounds: tuple[float, ...] | Array) -> Array:
+def rectangle(bounds: tuple[float, ...]) -> Array:
     return np.array(bounds, float)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
@@ -60,7 +61,7 @@ def side_for(extent: float) -> int:
     return min(math.ceil(extent + 2 * _SURROUND), MAX_SIDE)
 
 
-def lay_out(cells: Array, hidden: Array, corners: Array, start: tuple[float, float], fence: Array) -> Coverage:
+def lay_out(cells: Array, hidden: Array, corners: Array, start: tuple[float, float], fence: Bounds) -> Coverage:
     """Fill `cells` for a search that has seen nothing."""
     points = np.vstack((corners, start))
     low = points.min(axis=0) - _SURROUND
@@ -68,8 +69,8 @@ def lay_out(cells: Array, hidden: Array, corners: Array, start: tuple[float, flo
     cells[:], hidden[:] = OUTSIDE, 0
     cv2.fillPoly(cells, [np.round(((corners - low) / size - 0.5) * 16).astype(np.int32)], (0,), shift=4)
     x, y = low[:, None] + (np.arange(len(cells)) + 0.5) * size
-    cells[(y < fence[1]) | (y > fence[3])] = OUTSIDE
-    cells[:, (x < fence[0]) | (x > fence[2])] = OUTSIDE
+    cells[(y < fence.y_min) | (y > fence.y_max)] = OUTSIDE
+    cells[:, (x < fence.x_min) | (x > fence.x_max)] = OUTSIDE
     if (cells == OUTSIDE).all():
         raise UavnavError("the search area is empty, or lies outside the bounds")
     return Coverage(cells, hidden, float(low[0]), float(low[1]), size)
@@ -94,7 +95,7 @@ def sure_range(config: Config, coverage: Coverage, detector_range: float) -> flo
     return max(min(detector_range, config.perception.max_range) - 0.6 * coverage.size, coverage.size)
 
 
-@kernel
+@array_kernel
 def mark_seen(config: Config, coverage: Coverage, scan: Array, motion: Motion, reach: float) -> None:
     cells, hidden, cos, sin = coverage.cells, coverage.hidden, math.cos(motion.yaw), math.sin(motion.yaw)
     far, apex = config.perception.max_range, config.cameras.apex

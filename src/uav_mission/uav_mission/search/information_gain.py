@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from uav_core.config import Config
 from uav_core.geometry import length
 from uav_core.kernel import Array, kernel
-from uav_mission.grid import LETHAL
-from uav_mission.planner import Workspace, explore, make_workspace, reached
+from uav_core.motion import Point, inside
 from uav_mission.search.coverage import SEEN, cell_at, centre_of
-from uav_mission.search.state import SearchContext, map_penalty
+from uav_mission.search.flood import Flood, flood, make_flood, reached
+from uav_mission.search.state import SearchContext, map_cost
 
 Box: TypeAlias = tuple[int, int, int, int]  # the first row and column, and those past the last
 
@@ -24,8 +24,8 @@ _EN_ROUTE = 0.02  # the worth of other ground, while the last known position's i
 class InformationGain(NamedTuple):
     """Scratch arrays of the coverage grid's size, that vehicles can share."""
 
-    work: Workspace  # the cheapest routes from the vehicle
-    penalty: Array  # the map's
+    work: Flood  # the cheapest routes from the vehicle
+    rates: Array  # the cost of crossing each cell
     wanted: Array  # whether a cell may be flown for
     sums: Array  # of the worth of the cells below and left of each
     gains: Array  # flat: what the route to each cell uncovers, or 0 until that is worked out
@@ -34,8 +34,8 @@ class InformationGain(NamedTuple):
 
 def make_information_gain(side: int) -> InformationGain:
     return InformationGain(
-        make_workspace(side),
-        np.zeros((side, side), np.uint8),
+        make_flood(side),
+        np.zeros((side, side), np.float32),
         np.zeros((side, side), np.bool_),
         np.zeros((side + 1, side + 1), np.float32),
         np.zeros(side * side, np.float32),
@@ -44,35 +44,29 @@ def make_information_gain(side: int) -> InformationGain:
 
 
 @kernel
-def update_information_gain(
-    config: Config, context: SearchContext, information: InformationGain, horizon: float
-) -> Box:
+def update_information_gain(context: SearchContext, information: InformationGain, horizon: float) -> Box:
     """Fill in `information` for routes of up to `horizon` cells, and return the part of the grid that they span."""
     side = len(context.coverage.cells)
     (row, column), span = cell_at(context.coverage, context.motion.x, context.motion.y), int(min(horizon, side))
     box = (max(row - span, 0), max(column - span, 0), min(row + span + 1, side), min(column + span + 1, side))
-    _flood(config, context, information, box, horizon)
+    _flood(context, information, box, horizon)
     _sum_worth(context, information, box)
     return box
 
 
 @kernel
-def _flood(config: Config, context: SearchContext, information: InformationGain, box: Box, horizon: float) -> None:
-    coverage, fence, size = context.coverage, context.guide["fence"], context.coverage.size
+def _flood(context: SearchContext, information: InformationGain, box: Box, horizon: float) -> None:
     for row in range(box[0], box[2]):
         for column in range(box[1], box[3]):
-            x, y = centre_of(coverage, row, column)
-            value = map_penalty(config, context, x, y)
-            information.penalty[row, column] = value if value == LETHAL else value // 4
-    left, low = (fence[0] - coverage.x) / size, (fence[1] - coverage.y) / size
-    right, high = (fence[2] - coverage.x) / size, (fence[3] - coverage.y) / size
-    start = (context.motion.x - coverage.x) / size, (context.motion.y - coverage.y) / size
-    explore(information.work, information.penalty, (left, low, right, high), start, (0.0, 0.0), 1.0, start, -horizon)
+            x, y = centre_of(context.coverage, row, column)
+            rate = map_cost(context, x, y) if inside(context.nav.fence, Point(x, y, math.nan)) else math.inf
+            information.rates[row, column] = 1 + (rate - 1) / 4  # a search cares less than a route for room
+    flood(information.work, information.rates, cell_at(context.coverage, context.motion.x, context.motion.y), horizon)
 
 
 @kernel
 def _sum_worth(context: SearchContext, information: InformationGain, box: Box) -> None:
-    coverage, hint, sums, side = context.coverage, context.state["hint"], information.sums, len(information.wanted)
+    coverage, hint, sums, side = context.coverage, context.state.hint, information.sums, len(information.wanted)
     sums[box[0], box[1] : box[3] + 1] = 0.0
     for row in range(box[0], box[2]):
         along = sums[row + 1, box[1]] = 0.0
@@ -89,7 +83,7 @@ def _sum_worth(context: SearchContext, information: InformationGain, box: Box) -
 @kernel
 def likelihood(context: SearchContext, x: float, y: float) -> float:
     """Of the target being here, from 1 at the focus: searches set out from near what they seek."""
-    focus, scale = context.state["focus"], _FOCUS * len(context.coverage.cells) * context.coverage.size
+    focus, scale = context.state.focus, _FOCUS * len(context.coverage.cells) * context.coverage.size
     return 1 / (1 + ((x - focus[0]) ** 2 + (y - focus[1]) ** 2) / scale**2)
 
 

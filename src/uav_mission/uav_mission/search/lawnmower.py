@@ -6,12 +6,10 @@ import math
 
 import numpy as np
 
-from uav_core.config import Config
 from uav_core.geometry import length
 from uav_core.kernel import Array, kernel
-from uav_mission.grid import LETHAL
 from uav_mission.search.coverage import OUTSIDE, Coverage, cell_at
-from uav_mission.search.state import SWEEPING, SearchContext, futile, map_penalty, set_viewpoint
+from uav_mission.search.state import SWEEPING, SearchContext, futile, map_cost, set_viewpoint
 
 MAX_STATIONS = 8192
 
@@ -37,17 +35,17 @@ def stations(coverage: Coverage, start: tuple[float, float], reach: float) -> Ar
 
 
 @kernel
-def mow(config: Config, context: SearchContext, points: Array) -> bool:
+def mow(context: SearchContext, points: Array) -> bool:
     """Fly the stations in turn, passing over those that turn out to be inside or behind something."""
     state, coverage = context.state, context.coverage
-    first = max(state["viewpoint"], 0) + (state["viewpoint"] >= 0 and futile(context))
-    for station in range(first, state["stations"]):
+    first = max(state.viewpoint, 0) + (state.viewpoint >= 0 and futile(context))
+    for station in range(first, state.stations):
         x, y = points[station, 0], points[station, 1]
         passed = (
             length(x - context.motion.x, y - context.motion.y) < 4 or coverage.cells[cell_at(coverage, x, y)] == OUTSIDE
         )
-        if not passed and map_penalty(config, context, x, y) != LETHAL:
-            if station != state["viewpoint"] or state["phase"] != SWEEPING:
+        if not passed and map_cost(context, x, y) < math.inf:
+            if station != state.viewpoint or state.phase != SWEEPING:
                 set_viewpoint(context, station, (x, y))
             return True
     return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,19 @@ from uav_core.config import Config, as_record
 from uav_core.errors import UavnavError
 from uav_core.geometry import clip, length
 from uav_core.jit import compiled
-from uav_core.kernel import Array, Record, kernel
+from uav_core.kernel import Array, kernel
+from uav_core.motion import Bounds, Point, motion_from, point_of
 from uav_core.outcome import FLYING, NOT_FOUND
 from uav_core.settings.search import Search
-from uav_mission.navigator import Navigator, motion_of, set_goal
+from uav_mission.navigator import NavState, costmap_of, set_goal
+from uav_mission.navigators import Navigators
 from uav_mission.search.coverage import OUTSIDE, Coverage, lay_out, mark_seen, side_for, sure_range
-from uav_mission.search.detections import CANDIDATE, CANDIDATES, best_candidate
+from uav_mission.search.detections import CANDIDATES, Candidate, best_candidate
 from uav_mission.search.information_gain import InformationGain, make_information_gain
 from uav_mission.search.lawnmower import MAX_STATIONS, mow, stations
-from uav_mission.search.state import APPROACHING, CHECKING, OVER, RETURNING, SEARCH, SWEEPING, SearchContext
+from uav_mission.search.state import APPROACHING, CHECKING, OVER, RETURNING, SWEEPING, SearchContext, SearchState
 from uav_mission.search.sweep import sweep
+from uav_perception.space import Spaces, space_of
 
 
 class _Vehicles(NamedTuple):
@@ -30,31 +34,30 @@ class _Vehicles(NamedTuple):
     cells: Array
     hidden: Array
     stations: Array
-    guides: Array
-    penalty: Array
+    navs: Array
 
 
 @kernel
-def _send(guide: Record, x: float, y: float) -> None:
-    if not guide["active"] or length(guide["goal"][0] - x, guide["goal"][1] - y) > 0.3:
-        set_goal(guide, x, y)
+def _send(nav: NavState, x: float, y: float) -> None:
+    if not nav.active or length(nav.goal.x - x, nav.goal.y - y) > 0.3:
+        set_goal(nav, Point(x, y, math.nan))
 
 
 @kernel
 def _follow_candidate(config: Config, search: Search, context: SearchContext, candidates: Array, scan: Array) -> bool:
     """Send the navigator to the best candidate, if there is one that is worth the time."""
-    state, guide = context.state, context.guide
+    state, nav = context.state, context.nav
     best = best_candidate(config, context, candidates, scan, search.confirmations)
-    confirmed = best >= 0 and candidates[best]["hits"] >= search.confirmations
-    if state["phase"] == CHECKING and best >= 0 and not confirmed and (not guide["active"] or guide["blocked"] > 0):
-        candidates[best]["hits"], best = 0.0, -1
-    if confirmed or (best >= 0 and state["time_left"] > 0):
-        state["phase"] = APPROACHING if confirmed else CHECKING
-        _send(guide, candidates[best]["x"], candidates[best]["y"])
+    confirmed = best >= 0 and candidates[best].hits >= search.confirmations
+    if state.phase == CHECKING and best >= 0 and not confirmed and (not nav.active or nav.blocked > 0):
+        candidates[best].hits, best = 0.0, -1
+    if confirmed or (best >= 0 and state.time_left > 0):
+        state.phase = APPROACHING if confirmed else CHECKING
+        _send(nav, candidates[best].x, candidates[best].y)
         return True
-    if state["phase"] == CHECKING:  # back to the sweep, whose last viewpoint the navigator has forgotten
-        guide["active"], guide["blocked"], state["closest"] = True, 0.0, np.inf
-        state["viewpoint"] = state["viewpoint"] if search.mowing else -1
+    if state.phase == CHECKING:  # back to the sweep, whose last viewpoint the navigator has forgotten
+        nav.active, nav.blocked, state.closest = True, 0.0, np.inf
+        state.viewpoint = state.viewpoint if search.mowing else -1
     return False
 
 
@@ -63,6 +66,7 @@ def _update(
     configs: Array,
     searches: Array,
     vehicles: _Vehicles,
+    spaces: Spaces,
     information: InformationGain,
     scans: Array,
     motions: Array,
@@ -70,65 +74,67 @@ def _update(
 ) -> None:
     config, search = configs[0], searches[0]
     for index in range(len(fresh)):
-        state, guide, motion = vehicles.states[index], vehicles.guides[index], motion_of(motions[index])
-        if not fresh[index] or state["phase"] == OVER:
+        state, nav, motion = vehicles.states[index], vehicles.navs[index], motion_from(motions[index])
+        if not fresh[index] or state.phase == OVER:
             continue
-        dt, grid = clip(motion.t - state["t"], 0.0, 0.5), state["grid"]
-        state["t"], state["time_left"] = motion.t, state["time_left"] - dt
+        dt, grid = clip(motion.t - state.t, 0.0, 0.5), state.grid
+        state.t, state.time_left = motion.t, state.time_left - dt
         coverage = Coverage(vehicles.cells[index], vehicles.hidden[index], grid[0], grid[1], grid[2])
         reach = sure_range(config, coverage, search.range)
-        context = SearchContext(state, coverage, guide, vehicles.penalty[index], motion, reach, dt)
+        costmap = costmap_of(config, nav, space_of(spaces, index), point_of(motion))
+        context = SearchContext(state, coverage, nav, costmap, motion, reach, dt)
         mark_seen(config, coverage, scans[index], motion, reach)
-        if state["phase"] in (APPROACHING, RETURNING) and not guide["active"]:
-            state["phase"], state["outcome"] = OVER, guide["outcome"] if state["phase"] == APPROACHING else NOT_FOUND
+        if state.phase in (APPROACHING, RETURNING) and not nav.active:
+            state.phase, state.outcome = OVER, nav.outcome if state.phase == APPROACHING else NOT_FOUND
         elif not _follow_candidate(config, search, context, vehicles.candidates[index], scans[index]):
-            going_on = state["phase"] != RETURNING and state["time_left"] > 0
+            going_on = state.phase != RETURNING and state.time_left > 0
             if going_on:
-                going_on = (
-                    mow(config, context, vehicles.stations[index])
-                    if search.mowing
-                    else sweep(config, context, information)
-                )
-            state["phase"] = SWEEPING if going_on else RETURNING
+                going_on = mow(context, vehicles.stations[index]) if search.mowing else sweep(context, information)
+            state.phase = SWEEPING if going_on else RETURNING
             if not going_on:
-                _send(guide, state["start"][0], state["start"][1])
+                _send(nav, state.start[0], state.start[1])
+
+
+def check_search(config: Config) -> None:
+    if not config.mission.use_map:
+        raise UavnavError("a search needs the map; set mission.use_map=true")
 
 
 class Searcher:
-    """Searches with each of a navigator's vehicles. `extent` (m) is the most that an area and its start span."""
+    """Searches with each of the navigators' vehicles. `extent` (m) is the most that an area and its start span."""
 
-    def __init__(self, navigator: Navigator, extent: float) -> None:
-        config, count, side = navigator.config, len(navigator.guides), side_for(extent)
-        if not config.mission.use_map:
-            raise UavnavError("a search needs the map; set mission.use_map=true")
-        self.navigator, self.config = navigator, config
-        self.states = np.zeros(count, SEARCH)
-        self.candidates = np.zeros((count, CANDIDATES), CANDIDATE)
+    def __init__(self, navigators: Navigators, extent: float) -> None:
+        config, count, side = navigators.config, len(navigators.states), side_for(extent)
+        check_search(config)
+        self.navigators, self.config = navigators, config
+        self.states = SearchState.zeros(count)
+        self.candidates = Candidate.zeros(count, CANDIDATES)
         self.cells = np.full((count, side, side), OUTSIDE, np.uint8)
         hidden, lanes = np.zeros_like(self.cells), np.zeros((count, MAX_STATIONS * config.search.mowing, 2))
-        self._vehicles = _Vehicles(
-            self.states, self.candidates, self.cells, hidden, lanes, navigator.guides, navigator.penalty
-        )
+        self._vehicles = _Vehicles(self.states, self.candidates, self.cells, hidden, lanes, navigators.states)
         self._information, self.record = make_information_gain(side), as_record(config.search)
 
     def begin(
         self, index: int, corners: Array, start: tuple[float, float], seconds: float, hint: tuple[float, ...]
     ) -> None:
-        """Start a search of the polygon `corners`. The guide's fence must be set."""
+        """Start a search of the polygon `corners`. The navigator's fence must be set."""
         vehicles = self._vehicles
-        coverage = lay_out(self.cells[index], vehicles.hidden[index], corners, start, vehicles.guides[index]["fence"])
-        self.states[index], self.candidates[index] = np.zeros((), SEARCH), np.zeros((), CANDIDATE)
+        coverage = lay_out(
+            self.cells[index], vehicles.hidden[index], corners, start, Bounds(*vehicles.navs[index].fence)
+        )
+        self.states[index], self.candidates[index] = SearchState.new(), Candidate.new()
         state = self.states[index]
-        state["phase"], state["outcome"], state["viewpoint"], state["time_left"] = SWEEPING, FLYING, -1, seconds
-        state["grid"], state["start"], state["hint"] = coverage[2:], start, hint or 0.0
-        state["focus"] = hint[:2] or start
+        state.phase, state.outcome, state.viewpoint, state.time_left = SWEEPING, FLYING, -1, seconds
+        state.grid, state.start, state.hint = coverage[2:], start, hint or 0.0
+        state.focus = hint[:2] or start
         if self.config.search.mowing:
             points = stations(coverage, start, sure_range(self.config, coverage, self.config.search.range))
-            vehicles.stations[index, : len(points)], state["stations"] = points, len(points)
+            vehicles.stations[index, : len(points)], state.stations = points, len(points)
 
     def update(self, scans: Array, motions: Array, fresh: Array) -> None:
-        """In place of the navigator's own `update`. The first frame only starts the map."""
-        navigator = self.navigator
-        ready = fresh & navigator.guides["mapping"]
-        _update(navigator.record, self.record, self._vehicles, self._information, scans, motions, ready)
-        navigator.update(scans, motions, fresh)
+        """Call it before the navigators' own `update`. The first frame only starts the map."""
+        navigators = self.navigators
+        ready = fresh & navigators.states["started"]
+        _update(
+            navigators.record, self.record, self._vehicles, navigators.spaces, self._information, scans, motions, ready
+        )

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 
-from uav_core.config import Config
 from uav_core.geometry import wrap
 from uav_core.kernel import kernel
-from uav_mission.planner import reached, step_back
 from uav_mission.search.coverage import CLOSED, SEEN, centre_of
+from uav_mission.search.flood import reached, step_back
 from uav_mission.search.information_gain import (
     Box,
     InformationGain,
@@ -34,11 +33,11 @@ _LOYALTY = 1.15  # how much better than the present viewpoint another must be
 
 
 @kernel
-def sweep(config: Config, context: SearchContext, information: InformationGain) -> bool:
+def sweep(context: SearchContext, information: InformationGain) -> bool:
     """Keep the navigator flying for unseen ground; false when there is none left."""
     state, cells, side = context.state, context.coverage.cells, len(context.coverage.cells)
-    viewpoint = state["viewpoint"]
-    state["since_choice"] += context.dt
+    viewpoint = state.viewpoint
+    state.since_choice += context.dt
     if viewpoint >= 0 and futile(context):
         for row in range(max(viewpoint // side - 1, 0), min(viewpoint // side + 2, side)):
             for column in range(max(viewpoint % side - 1, 0), min(viewpoint % side + 2, side)):
@@ -46,9 +45,9 @@ def sweep(config: Config, context: SearchContext, information: InformationGain) 
                     cells[row, column] = CLOSED
         viewpoint = -1
     done = viewpoint >= 0 and cells[viewpoint // side, viewpoint % side] >= SEEN
-    if viewpoint < 0 or state["since_choice"] > (_SOONEST if done else max(_RETHINK, state["closest"] / 12)):
-        state["since_choice"] = 0.0
-        chosen = _choose(config, context, information, viewpoint)
+    if viewpoint < 0 or state.since_choice > (_SOONEST if done else max(_RETHINK, state.closest / 12)):
+        state.since_choice = 0.0
+        chosen = _choose(context, information, viewpoint)
         if chosen < 0:
             return False
         if chosen != viewpoint:
@@ -57,13 +56,13 @@ def sweep(config: Config, context: SearchContext, information: InformationGain) 
 
 
 @kernel
-def _choose(config: Config, context: SearchContext, information: InformationGain, viewpoint: int) -> int:
+def _choose(context: SearchContext, information: InformationGain, viewpoint: int) -> int:
     """The flat index of the cell to fly for, or -1 when all that can be reached has been seen."""
-    side, size, hint = len(context.coverage.cells), context.coverage.size, context.state["hint"]
+    side, size, hint = len(context.coverage.cells), context.coverage.size, context.state.hint
     rich = _RICH * (2 * context.reach / size) ** 2 * likelihood(context, context.motion.x, context.motion.y)
     horizon = _HORIZON / size
     while True:
-        box = update_information_gain(config, context, information, horizon)
+        box = update_information_gain(context, information, horizon)
         best, rate = _best(context, information, box, _LATTICE, viewpoint)
         if best < 0:
             best, rate = _best(context, information, box, 1, viewpoint)

@@ -38,9 +38,12 @@ class MoveCalls(Calls):
             self.sim.finish_move()
         return future
 
+    def _height(self) -> float:
+        return self.vehicle.body.z - self.sim.origin[2]
+
     def _yaw_rate(self, mode: Struct) -> float:
         turn = ned.read_yaw_rate(mode["yaw_or_rate"])
-        rate = turn if mode["is_rate"] else _YAW_GAIN * wrap(math.pi / 2 + turn - self.vehicle.body["yaw"])
+        rate = turn if mode["is_rate"] else _YAW_GAIN * wrap(math.pi / 2 + turn - self.vehicle.body.yaw)
         return clip(rate, -_MAX_YAW_RATE, _MAX_YAW_RATE)
 
     def _by_velocity(
@@ -53,14 +56,14 @@ class MoveCalls(Calls):
         east, north = clip(east, -_MAX_SPEED, _MAX_SPEED), clip(north, -_MAX_SPEED, _MAX_SPEED)
 
         def steer() -> Setpoint:
-            climb = HOLD_GAIN * (-third - self.vehicle.z) if to_z else -third
-            return Setpoint(east, north, climb, self._yaw_rate(mode), -third * to_z)
+            climb = HOLD_GAIN * (-third - self._height()) if to_z else -third
+            return Setpoint(east, north, climb, self._yaw_rate(mode), -third if to_z else math.nan)
 
         return self._move(steer, duration)
 
     def _north_east(self, forward: float, right: float) -> tuple[float, float]:
         """By the yaw at the moment of the call, as AirSim does."""
-        yaw = float(self.vehicle.body["yaw"])
+        yaw = float(self.vehicle.body.yaw)
         east, north = rotate(forward, -right, math.cos(yaw), math.sin(yaw))
         return north, east
 
@@ -95,7 +98,7 @@ class MoveCalls(Calls):
 
     @call("rotateByYawRate", float, float, VEHICLE)
     def rotate_by_rate(self, rate: float, duration: float) -> Any:
-        return self.by_velocity_z(0.0, 0.0, -self.vehicle.z, duration, 0, {"is_rate": True, "yaw_or_rate": rate})
+        return self.by_velocity_z(0.0, 0.0, -self._height(), duration, 0, {"is_rate": True, "yaw_or_rate": rate})
 
     @call("rotateToYaw", float, float, float, VEHICLE)
     def rotate_to(self, yaw: float, timeout: float, margin: float) -> Any:
@@ -114,7 +117,7 @@ class MoveCalls(Calls):
 
     @call("moveToZ", float, float, float, "YawMode", float, float, VEHICLE)
     def to_z(self, z: float, speed: float, timeout: float, mode: Struct, *_lookahead: float) -> Any:
-        return self._go_to(np.append(self.vehicle.position[:2], -z), speed, timeout, mode)
+        return self._go_to(np.append(self.vehicle.position[:2], self.sim.origin[2] - z), speed, timeout, mode)
 
     @call("moveToPosition", float, float, float, float, float, int, "YawMode", float, float, VEHICLE)
     def to_position(
@@ -132,7 +135,7 @@ class MoveCalls(Calls):
 
     @call("land", float, VEHICLE)
     def land(self, timeout: float) -> Any:
-        return self._move(lambda: Setpoint(vz=-1.0), timeout, lambda: self.vehicle.z <= 0, False)
+        return self._move(lambda: Setpoint(vz=-1.0), timeout, lambda: self.vehicle.landed, False)
 
     @call("hover", VEHICLE)
     def hover(self) -> bool:

@@ -16,6 +16,7 @@ from airsim_bridge.protocol import DEPTH_PLANAR, Struct
 from airsim_bridge.settings import make_settings
 from uav_core.geometry import OPTICAL_AXES
 from uav_core.kernel import Array
+from uav_core.motion import point_of
 from uav_core.settings.cameras import Camera
 from uav_sim.airsim.calls import EXTERNAL, VEHICLE, Calls, Thrown, call
 from uav_sim.airsim.simulation import Simulation
@@ -65,8 +66,8 @@ class ReadingCalls(Calls):
         return {
             **self.pose(),
             "linear_velocity": ned.write_vector(self.vehicle.velocity),
-            "angular_velocity": ned.write_vector((0.0, 0.0, body["yaw_rate"]), ned.BODY),
-            "linear_acceleration": ned.write_vector((body["ax"], body["ay"], 0.0)),
+            "angular_velocity": ned.write_vector((body.roll_rate, body.pitch_rate, body.yaw_rate), ned.BODY),
+            "linear_acceleration": ned.write_vector((body.ax, body.ay, 0.0)),
         }
 
     @call("getMultirotorState", VEHICLE, result="MultirotorState")
@@ -76,7 +77,7 @@ class ReadingCalls(Calls):
             "kinematics_estimated": self.kinematics(),
             "gps_location": ned.write_geo_point(self.vehicle.position - self.sim.origin, _HOME),
             "timestamp": self.sim.stamp(self.sim.t),
-            "landed_state": self.vehicle.z > 0,
+            "landed_state": not self.vehicle.landed,
             "ready": True,
             "can_arm": True,
         }
@@ -166,13 +167,10 @@ class ReadingCalls(Calls):
         if camera != next(iter(self._filters), None):
             return []
         detector = self.sim.detector()
-        seen = [(TARGET, detector["target"])] * bool(detector["sees"]) + [(f"{TARGET}_2", detector["phantom"])] * bool(
-            detector["alarm"]
-        )
-        return [
-            {"name": name, "geo_point": ned.write_geo_point(np.append(point, 0) - self.sim.origin, _HOME)}
-            for name, point in seen
-        ]
+        seen = {TARGET: detector.target} if detector.sees else {}
+        seen |= {f"{TARGET}_2": detector.phantom} if detector.alarm else {}
+        offsets = {name: np.nan_to_num(point_of(point) - self.sim.origin) for name, point in seen.items()}
+        return [{"name": name, "geo_point": ned.write_geo_point(offset, _HOME)} for name, offset in offsets.items()]
 
 
 def _ray_lengths(camera: Camera) -> Array:

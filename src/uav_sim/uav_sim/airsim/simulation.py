@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uav_core.config import Config, as_record
-from uav_core.kernel import Array, Record
+from uav_core.kernel import Array
 from uav_core.settings.cameras import Camera
 from uav_core.state import NANOSECONDS
 from uav_sim.airsim.vehicle import Vehicle
-from uav_sim.detector import DETECTOR, detect_one
+from uav_sim.detector import Detector, detect_one
+from uav_sim.missions import take_off_point
 from uav_sim.render import render_depth
-from uav_sim.shapes import OBSTACLE, Row
-from uav_sim.world import World
+from uav_sim.scene import SURFACE, Scene, build_scene
+from uav_sim.shapes import Obstacle, Row
+from uav_sim.world import MissionSpec, World
 
 _STEP, _LOCKSTEP = 0.01, 0.025  # s: the longest step of physics in real time, and in lockstep
 _MOST_BEHIND = 0.25  # s of wall time; past that, the simulated clock falls behind as AirSim's does
@@ -31,22 +33,32 @@ class Quirks:
 
 
 class Simulation:
-    def __init__(self, config: Config, world: World, mission: Record, quirks: Quirks) -> None:
+    def __init__(self, config: Config, world: World, mission: MissionSpec, quirks: Quirks) -> None:
         self.config, self.world, self.quirks = config, world, quirks
-        self.vehicle = Vehicle(config, (float(mission["x"]), float(mission["y"]), float(mission["yaw"])))
+        self.vehicle = Vehicle(config, take_off_point(world, config, mission), float(mission.yaw))
         self.origin = self.vehicle.position  # AirSim's positions are from the spawn point
         self.rng = np.random.default_rng(quirks.seed)
         self.t, self.paused = 0.0, False
         self.epoch = time.time_ns()
         self.objects: dict[str, Row] = {}  # spawned by clients
-        self.obstacles = world.obstacles
-        self._detectors = np.array([(quirks.seed, (mission["goal_x"], mission["goal_y"]), 0, 0, (0, 0))], DETECTOR)
+        self._scene: Scene | None = None
+        self._detector = Detector.new()
+        self._detector.noise.bits, self._detector.target = np.uint64(quirks.seed), mission.goal
         self._records = (config.record(), as_record(config.search))
-        self._step(0.0)  # these three compile now, rather than while a client waits
+        self.vehicle.compile(self.scene)  # these three compile now, rather than while a client waits
         self.depth(config.cameras.front)
         if config.search.enabled:
             self.detector()
         self._wall = time.monotonic()
+
+    @property
+    def scene(self) -> Scene:
+        if self._scene is None:
+            obstacles = np.zeros(len(self.world.obstacles) + len(self.objects), Obstacle.DTYPE)
+            obstacles[: len(self.world.obstacles)] = self.world.obstacles
+            obstacles[len(self.world.obstacles) :] = np.array(list(self.objects.values()), Obstacle.DTYPE)
+            self._scene = build_scene([replace(self.world, obstacles=obstacles)])
+        return self._scene
 
     def stamp(self, t: float) -> int:
         return self.epoch + round(t * NANOSECONDS)
@@ -71,19 +83,19 @@ class Simulation:
             self.run(min(self.vehicle.move.until - self.t, 2 * _LOCKSTEP))
 
     def _step(self, dt: float) -> None:
-        self.vehicle.step(self.t, dt, self.obstacles, self._name_of)
+        self.vehicle.step(self.t, dt, self.scene, self._name_of)
         self.t += dt
 
     def _name_of(self, index: int) -> str:
         spawned = index - len(self.world.obstacles)
-        return list(self.objects)[spawned] if spawned >= 0 else f"obstacle {index}"
+        return "surface" if index == SURFACE else list(self.objects)[spawned] if spawned >= 0 else f"obstacle {index}"
 
     def objects_changed(self) -> None:
-        self.obstacles = np.concatenate((self.world.obstacles, np.array(list(self.objects.values()), OBSTACLE)))
+        self._scene = None
 
     def depth(self, camera: Camera) -> Array:
-        return render_depth(self.obstacles, self.t, camera, self.vehicle.position, self.vehicle.rotation)
+        return render_depth(self.scene, self.t, camera, self.vehicle.position, self.vehicle.rotation)
 
-    def detector(self) -> Record:
-        detect_one(*self._records, self._detectors, self.obstacles, self.t, self.vehicle.bodies)
-        return self._detectors[0]
+    def detector(self) -> Detector:
+        detect_one(*self._records, self._detector, self.scene, self.t, self.vehicle.body)
+        return self._detector

@@ -9,6 +9,7 @@ from typing import Any
 from airsim_bridge import ned
 from airsim_bridge.protocol import Struct
 from uav_core.geometry import clip, euler_from_matrix
+from uav_core.motion import Point
 from uav_sim.airsim.calls import BLUEPRINT, VEHICLE, Calls, Thrown, call
 from uav_sim.airsim.simulation import Simulation
 from uav_sim.shapes import box, cylinder
@@ -48,20 +49,13 @@ class StagingCalls(Calls):
 
     @call("simSetVehiclePose", "Pose", bool, VEHICLE)
     def set_pose(self, pose: Struct, _ignore_collision: bool) -> None:
-        """The velocity is kept, as in AirSim."""
-        vehicle, (x, y, z, yaw) = self.vehicle, self._placed(pose)
-        vehicle.body["x"], vehicle.body["y"], vehicle.body["yaw"], vehicle.z, vehicle.anchor = (
-            x,
-            y,
-            yaw,
-            max(z, 0.0),
-            None,
-        )
+        x, y, z, yaw = self._placed(pose)
+        self.vehicle.place(Point(x, y, max(z, 0.0) if self.sim.world.ground else z), yaw)
 
     def _placed(self, pose: Struct) -> tuple[float, float, float, float]:
         x, y, z = (self.sim.origin + ned.read_vector(pose["position"])).tolist()
         yaw = euler_from_matrix(ned.read_rotation(pose["orientation"]))[2]
-        if not math.hypot(x, y, z, yaw) < 1e6:
+        if not math.hypot(x, y, z, yaw) < 1e8:
             raise Thrown("the pose is not finite, or is absurdly far")
         return x, y, z, yaw
 
@@ -87,10 +81,10 @@ class StagingCalls(Calls):
         if name not in self._spawned:
             return False
         (asset, scale), (x, y, z, yaw) = self._spawned[name], self._placed(pose)
-        top = z + scale["z_val"] / 2
-        is_box = asset == "Cube"
+        width, depth, height = scale["x_val"], scale["y_val"], scale["z_val"]
+        upright = (height, z - height / 2)
         self.sim.objects[name] = (
-            box(x, y, scale["x_val"], scale["y_val"], yaw, top) if is_box else cylinder(x, y, scale["x_val"] / 2, top)
+            box(x, y, width, depth, yaw, *upright) if asset == "Cube" else cylinder(x, y, width / 2, *upright)
         )
         self.sim.objects_changed()
         return True

@@ -3,84 +3,87 @@
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
 import numpy as np
 
+from uav_control.tracking import HeightHold
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD, Config
-from uav_core.geometry import shift_bounds
-from uav_core.kernel import Bounds, Motion, Record, kernel
-from uav_core.outcome import FLYING
+from uav_core.kernel import Array, kernel, store
+from uav_core.motion import Bounds, Command, Motion, Point, minus, shift_bounds
 from uav_core.scan import SECTORS
-from uav_sim.dynamics import BODY
-from uav_sim.noise import uniform
-from uav_sim.world import MISSION
+from uav_core.struct import Struct, tuple_dtype
+from uav_fusion.step import FusionState
+from uav_sim.dynamics import Body
+from uav_sim.noise import Stream, uniform
+from uav_sim.world import MissionSpec
 
 QUEUE = 8  # commands remembered, for the longest latency
-
-# A mission with its world and time limit (s). A `seed` other than 0 fixes the flight's random numbers.
-TASK = np.dtype([("mission", MISSION), ("world", "i8"), ("time_limit", "f8"), ("seed", "u8")])
-
-FLIGHT = np.dtype(
-    [
-        ("body", BODY),  # the truth, in the world frame
-        ("task", TASK),
-        ("rng", "u8"),
-        ("steps", "i8"),
-        ("outcome", "i8"),
-        ("reset_task", "i8"),  # the task to start at the next move: see KEEP and DRAW
-        ("response", "f8"),
-        ("delay", "i8"),  # control periods from a frame to its command
-        ("drift", "f8", 4),  # the odometry's error east and north (m), and its direction
-        ("lost", "i8"),  # frames missed in a row
-        ("hold", "?"),
-        ("waypoint", "f8", 2),  # in odom
-        ("sectors", "f8", (SECTORS, 3)),
-        ("action", "f8", 2),
-        ("commands", "f8", (3, 2)),  # the policy's, the APF's and the fused one
-        ("queue", "f8", (QUEUE, 2)),
-        ("gained", "f8"),  # m nearer the waypoint in the last step
-        ("jerk", "f8"),
-        ("mover_distance", "f8"),  # to the nearest one, seen or not, up to `reward.safe_distance`
-    ],
-    align=True,
-)
-KEEP, DRAW = -1, -2  # reset_tasks: fly on, or start a task drawn at random
+KEEP, DRAW = -1, -2  # a `reset_task` that says to fly on, and one that says to start a task drawn at random
 
 
-@kernel
-def start(config: Config, flight: Record, task: Record) -> None:
-    flight["task"] = task
-    if task["seed"] != 0:
-        flight["rng"] = task["seed"]
-    mission, body, sim = task["mission"], flight["body"], config.sim
-    body["x"], body["y"], body["yaw"] = mission["x"], mission["y"], mission["yaw"]
-    body["vx"] = body["vy"] = body["ax"] = body["ay"] = body["yaw_rate"] = 0.0
-    flight["steps"], flight["outcome"], flight["reset_task"], flight["lost"], flight["hold"] = 0, FLYING, KEEP, 0, False
-    flight["response"] = sim.response * (1 + sim.response_spread * (2 * uniform(flight) - 1))
-    flight["delay"] = round((sim.latency + sim.latency_spread * uniform(flight)) / CONTROL_PERIOD)
-    direction = 2 * math.pi * uniform(flight)
-    drift = flight["drift"]
-    drift[0], drift[1], drift[2], drift[3] = 0.0, 0.0, math.cos(direction), math.sin(direction)
-    flight["waypoint"][0], flight["waypoint"][1] = mission["goal_x"] - mission["x"], mission["goal_y"] - mission["y"]
-    flight["action"][:] = 0.0
-    flight["commands"][:] = 0.0
-    flight["queue"][:] = 0.0
+class Task(Struct):
+    mission: MissionSpec
+    world: int
+    time_limit: float  # s
+    seed: np.uint64  # any but 0 fixes the flight's random numbers
+
+
+class Flight(Struct):
+    body: Body  # the truth, in the world's frame
+    task: Task
+    noise: Stream
+    steps: int
+    outcome: int
+    reset_task: int  # the task to start at the next move, or KEEP or DRAW
+    response: float
+    delay: int  # control periods from a frame to its command
+    origin: Point  # of odom, in the world's frame; odometry's drift moves it
+    drift_bearing: float
+    lost: int  # frames missed in a row
+    hold: bool
+    recovering: bool
+    waypoint: Point  # in odom, as is the fence
+    fence: Bounds
+    sectors: Annotated[Array, "f8", (SECTORS, 3)]
+    action: Annotated[Array, "f8", 3]
+    policy: Command
+    apf: Command
+    recovery: Command
+    fusion: FusionState
+    limit: int  # what the brake last said
+    queue: Annotated[Array, tuple_dtype(Command), QUEUE]
+    height: HeightHold
+    gained: float  # m nearer the waypoint in the last step
+    jerk: float
+    mover_distance: float  # to the nearest one, seen or not, up to `reward.safe_distance`
+
+
+_BLANK = Flight.zeros(1)
 
 
 @kernel
-def odometry(flight: Record) -> Motion:
+def start(config: Config, flights: Array, index: int, task: Task, bounds: Bounds) -> None:
+    """The vehicle hovers at the task's start, which is `vehicle.altitude` above the origin of odom."""
+    bits = task.seed if task.seed != 0 else flights[index].noise.bits
+    flights[index] = _BLANK[0]
+    flight, mission, sim = flights[index], task.mission, config.sim
+    flight.task, flight.noise.bits, flight.reset_task = task, bits, KEEP
+    flight.body.x, flight.body.y, flight.body.z = mission.start.x, mission.start.y, mission.start.z
+    flight.body.yaw, flight.height.height, flight.fusion.t = mission.yaw, config.vehicle.altitude, -FRAME_PERIOD
+    flight.response = sim.response * (1 + sim.response_spread * (2 * uniform(flight.noise) - 1))
+    flight.delay = round((sim.latency + sim.latency_spread * uniform(flight.noise)) / CONTROL_PERIOD)
+    flight.drift_bearing = 2 * math.pi * uniform(flight.noise)
+    origin = Point(mission.start.x, mission.start.y, mission.start.z - config.vehicle.altitude)
+    store(flight.origin, origin)
+    store(flight.waypoint, minus(mission.goal, origin))
+    store(flight.fence, shift_bounds(bounds, origin))
+
+
+@kernel
+def odometry(flight: Flight) -> Motion:
     """All that the pilot knows of where it is."""
-    body, mission = flight["body"], flight["task"]["mission"]
-    x, y = body["x"] - mission["x"] + flight["drift"][0], body["y"] - mission["y"] + flight["drift"][1]
-    return Motion(flight["steps"] * FRAME_PERIOD, x, y, body["yaw"], body["vx"], body["vy"], body["yaw_rate"])
-
-
-@kernel
-def bounds_of(grid: Record) -> Bounds:
-    return grid["bounds"][0], grid["bounds"][1], grid["bounds"][2], grid["bounds"][3]
-
-
-@kernel
-def fence_of(grid: Record, flight: Record) -> Bounds:
-    """The world's bounds in odom."""
-    return shift_bounds(bounds_of(grid), flight["task"]["mission"]["x"], flight["task"]["mission"]["y"])
+    body, origin, t = flight.body, flight.origin, flight.steps * FRAME_PERIOD
+    return Motion(
+        t, body.x - origin.x, body.y - origin.y, body.z - origin.z, body.yaw, body.vx, body.vy, body.vz, body.yaw_rate
+    )

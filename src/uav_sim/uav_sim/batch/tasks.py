@@ -11,9 +11,9 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.settings.cameras import FURTHEST_MOUNT
-from uav_sim.batch.flight import TASK
+from uav_sim.batch.flight import Task
 from uav_sim.catalogue import EVALUATION, FAMILIES, TRAINING, load_world
-from uav_sim.missions import missions_for, random_missions
+from uav_sim.missions import listed_missions, missions_for, random_missions
 from uav_sim.scene import Scene, build_scene
 from uav_sim.world import World
 
@@ -25,7 +25,7 @@ _THINNED = (0.2, 0.4, 0.6, 0.8)  # shares of a fixed world's obstacles that a cu
 class TaskSet:
     worlds: Sequence[World]
     scene: Scene
-    tasks: Array  # of TASK
+    tasks: Array  # of Task
 
     @property
     def extent(self) -> float:
@@ -34,7 +34,7 @@ class TaskSet:
 
 
 def make_task_set(config: Config, worlds: Sequence[World], missions: Sequence[Array]) -> TaskSet:
-    tasks = np.zeros(sum(map(len, missions)), TASK)
+    tasks = Task.zeros(sum(map(len, missions)))
     tasks["mission"] = np.concatenate(missions)
     tasks["world"] = np.repeat(np.arange(len(worlds)), [len(part) for part in missions])
     tasks["time_limit"] = config.mission.time_limit or np.array([w.time_limit for w in worlds])[tasks["world"]]
@@ -69,7 +69,8 @@ def training_tasks(
         for level in levels:
             world = family(rng, level) if family else load_world(name.strip() if isinstance(name, str) else name)
             count = -(-tasks // (len(names) * len(levels)))
-            missions = world.missions if listed and len(world.missions) else random_missions(world, config, count, rng)
+            own = listed and len(world.missions)
+            missions = listed_missions(world, config) if own else random_missions(world, config, count, rng)
             graded.append((level, world, missions))
         if config.train.curriculum and stream == TRAINING and not family:
             shuffled = rng.permutation(world.obstacles)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from uav_core.files import replacing
 from uav_core.outcome import REACHED
 from uav_sim.catalogue import load_world
-from uav_sim.outlines import outlines
+from uav_sim.drawing import outlines
 from uav_training.papers.hybrid import SCENARIOS, label, runs_of
 from uav_training.papers.jobs import Result
 from uav_training.plots import plot_curves
@@ -37,6 +37,6 @@ def _trajectories(name: str, runs: dict[str, Result], path: Path) -> None:
             colour = "C0" if flight["outcome"] == REACHED else "C3"
             axes.plot(flight["x"], flight["y"], color=colour, linewidth=1)
             axes.plot(*flight["goal"], "*", color=colour)
-        axes.set(title=title, aspect="equal", xlim=world.bounds[::2], ylim=world.bounds[1::2])
+        axes.set(title=title, aspect="equal", xlim=world.bounds[0:4:2], ylim=world.bounds[1:4:2])
     with replacing(path) as partial:
         figure.savefig(partial, dpi=80)

@@ -29,7 +29,7 @@ SWEEPS: dict[str, tuple[float, ...]] = {
 }
 TRACES = 12  # flights of each run that are kept for the trajectory plots
 _PPO_STEPS = 3  # times as many as the others get: at the paper's learning rate it has hardly begun by then
-_SWEEP_STEPS, _QUICK_STEPS = 500_000, 6000
+_SWEEP_STEPS, _QUICK_STEPS = 500_000, 3000
 
 
 def label(algo: str, apf: bool) -> str:
@@ -90,6 +90,6 @@ def train_and_evaluate(folder: Path, settings: dict[str, Any], seed: int, episod
     flights = []
     for episode in range(TRACES):
         rows, mission = flown.trace[flown.trace["episode"] == episode], task_set.tasks["mission"][episode]
-        goal, outcome = [mission["goal_x"], mission["goal_y"]], int(flown.episodes["outcome"][episode])
+        goal, outcome = [mission.goal.x, mission.goal.y], int(flown.episodes["outcome"][episode])
         flights.append({"x": rows["x"].tolist(), "y": rows["y"].tolist(), "goal": goal, "outcome": outcome})
     return {"summary": flown.summary(), "history": history, "flights": flights}

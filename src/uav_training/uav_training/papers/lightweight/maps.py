@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from uav_core.kernel import Array
-from uav_sim.shapes import OBSTACLE, cylinder, patrolling
+from uav_sim.shapes import Obstacle, cylinder, patrolling
 
 MOST_OBSTACLES = 30
 _CLEAR = 2.0  # m between an obstacle and the next, the start or the target
@@ -60,4 +60,4 @@ def make_map(level: int, rng: Generator, moving: bool) -> tuple[Array, Array]:
         rows[index] = patrolling(
             rows[index], x + _LEG * math.cos(heading), y + _LEG * math.sin(heading), rng.uniform(0.2, 0.5)
         )
-    return target, np.array(rows, OBSTACLE)
+    return target, np.array(rows, Obstacle.DTYPE)

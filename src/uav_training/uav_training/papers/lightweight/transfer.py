@@ -10,6 +10,7 @@ import numpy as np
 from uav_control.tracking import climb_rate
 from uav_core.config import Config
 from uav_core.kernel import Array
+from uav_core.motion import Point
 from uav_core.outcome import COLLISION, FLYING, REACHED
 from uav_training.airsim_scene import AirsimScene
 from uav_training.papers.lightweight.arena import Arena
@@ -48,7 +49,7 @@ def transferred_success(
             arena.observations[0] = maps.observations[index]
             arena.before[0] = maps.before[index]
             stage.furnish(arena.obstacles[0, :0])
-            stage.place(0.0, 0.0, 0.0)
+            stage.place(Point(0.0, 0.0, config.vehicle.altitude), 0.0)
             stage.furnish(arena.obstacles[0, : arena.agents["count"][0]])
             reached += _fly(stage, arena, agent) == REACHED
     return float(reached / episodes)

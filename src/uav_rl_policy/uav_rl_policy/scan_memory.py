@@ -1,54 +1,61 @@
-"""Obstacle points near the vehicle, including those that have just left the field of view."""
+"""The `pilot` observation's memory of its scans. It is part of what stored policies were trained on."""
 
 from __future__ import annotations
 
 import math
-from typing import TypeAlias
+from typing import Annotated
 
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.geometry import Coordinate, rotate
-from uav_core.kernel import FAR, Array, Motion, Record, bearing_of, kernel, smallest
+from uav_core.geometry import Coordinate, rotate_points
+from uav_core.kernel import FAR, Array, array_kernel, bearing_of, kernel, smallest
+from uav_core.motion import Motion
 from uav_core.scan import BINS, COS, SIN, bins_of
-
-Points: TypeAlias = tuple[Array, Array]  # x and y in the body frame (m)
+from uav_core.struct import Struct
 
 _CAPACITY = BINS + 240
-NEARBY = 1.0  # m beyond the vehicle's radius: what is known in there is kept for as long as it stays there
-
-# x and y in odom (m), and when each was seen (s)
-POINTS = np.dtype([("count", "i8"), ("x", "f8", _CAPACITY), ("y", "f8", _CAPACITY), ("t", "f8", _CAPACITY)])
+_NEARBY = 1.0  # m beyond the vehicle's radius: what is known in there is kept for as long as it stays there
+Column = Annotated[Array, "f8", _CAPACITY]
 
 
-@kernel
-def remember_points(config: Config, points: Record, scan: Array, motion: Motion, reach: float) -> Points:
+class ScanPoints(Struct):
+    count: int
+    x: Column  # in odom (m)
+    y: Column
+    t: Column  # when each was seen (s)
+
+
+@array_kernel
+def remember_points(
+    config: Config, points: ScanPoints, scan: Array, motion: Motion, reach: float
+) -> tuple[Array, Array]:
     """Take in a scan, and return the body-frame x and y of every known obstacle point within `reach`.
 
     Where the cameras see, the scan replaces the memory, so a moving obstacle leaves no trace.
     """
     cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
-    count = points["count"]
-    old_x, old_y = rotate(points["x"][:count] - motion.x, points["y"][:count] - motion.y, cos, -sin)
-    kept = _still_needed(config, scan, old_x, old_y, motion.t - points["t"][:count])
+    count = points.count
+    old_x, old_y = rotate_points(points.x[:count] - motion.x, points.y[:count] - motion.y, cos, -sin)
+    kept = _still_needed(config, scan, old_x, old_y, motion.t - points.t[:count])
     hits = np.flatnonzero(scan < reach)
     x = np.concatenate((old_x[kept], scan[hits] * COS[hits]))
     y = np.concatenate((old_y[kept], scan[hits] * SIN[hits]))
-    east, north = rotate(x, y, cos, sin)
-    points["t"][: len(kept)] = points["t"][kept]
-    points["t"][len(kept) : len(x)] = motion.t
-    points["x"][: len(x)] = east + motion.x
-    points["y"][: len(x)] = north + motion.y
-    points["count"] = len(x)
+    east, north = rotate_points(x, y, cos, sin)
+    points.t[: len(kept)] = points.t[kept]
+    points.t[len(kept) : len(x)] = motion.t
+    points.x[: len(x)] = east + motion.x
+    points.y[: len(x)] = north + motion.y
+    points.count = len(x)
     return x, y
 
 
-@kernel
+@array_kernel
 def _still_needed(config: Config, scan: Array, x: Array, y: Array, age: Array) -> Array:
     """The indices of the remembered points that are out of view and not yet too old."""
     hidden = np.isnan(scan[bins_of(bearing_of(x, y))] + scan[bins_of(bearing_of(x - config.cameras.apex, y))])
     squares = x * x + y * y
-    kept = np.flatnonzero(hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + NEARBY) ** 2)))
+    kept = np.flatnonzero(hidden & ((age < config.safety.memory) | (squares < (config.vehicle.radius + _NEARBY) ** 2)))
     if len(kept) > _CAPACITY - BINS:
         kept = kept[np.argsort(squares[kept])[: _CAPACITY - BINS]]
     return kept
@@ -61,7 +68,7 @@ def _run_to(x: Coordinate, y: Coordinate, cos: Coordinate, sin: Coordinate, radi
     return along - np.sqrt(np.abs(depth)) + FAR * ((depth <= 0) | (along <= 0))
 
 
-@kernel
+@array_kernel
 def free_runs(x: Array, y: Array, cos: Array, sin: Array, radius: float) -> Array:
     """How far a disc can move along each direction (cos, sin) before it touches one of the points.
 

@@ -1,0 +1,87 @@
+"""What the nodes say on `status`. The message is for people; programs read these typed values."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeVar
+
+from uav_core import topics
+
+LANDED, TAKING_OFF, FLYING, LANDING, DISCONNECTED = "landed", "taking off", "flying", "landing", "disconnected"
+Self = TypeVar("Self", bound="Status")
+
+
+@dataclass(frozen=True)
+class Status:
+    """Each field is a key of the message's `values`, and its default gives its type. NaN is left out."""
+
+    NODES: ClassVar[tuple[str, ...]] = ()  # those that send it
+
+    def values(self) -> dict[str, str]:
+        return {key: str(value) for key, value in vars(self).items() if value == value}
+
+    @classmethod
+    def read(cls: type[Self], message: Any) -> Self | None:
+        """From a DiagnosticStatus; None if that is another node's, or is malformed."""
+        if message.name not in cls.NODES:
+            return None
+        given = {pair.key: pair.value for pair in message.values}
+        kinds: dict[str, Any] = {
+            item.name: type(item.default) for item in dataclasses.fields(cls) if item.name in given
+        }
+        try:
+            return cls(
+                **{key: given[key] == "True" if kind is bool else kind(given[key]) for key, kind in kinds.items()}
+            )
+        except ValueError:
+            return None
+
+
+@dataclass(frozen=True)
+class VehicleStatus(Status):
+    NODES = (topics.BRIDGE, topics.HARDWARE)
+    phase: str = ""
+    dialect: str = ""  # AirSim's
+    collision: str = ""  # what has been hit since take-off
+    stale: bool = False  # `cmd_vel` has stopped coming
+    obeying: bool = True  # false while something else is flying the vehicle
+
+
+@dataclass(frozen=True)
+class PerceptionStatus(Status):
+    NODES = (topics.PERCEPTION,)
+    problems: str = ""  # empty while all cameras work
+
+
+@dataclass(frozen=True)
+class FusionStatus(Status):
+    NODES = (topics.FUSION,)
+    stale: bool = False  # the watchdog has stopped the vehicle
+    fault: str = ""  # and why
+    latched: bool = False  # the emergency stop
+    limit: str = ""  # what holds the speed down, of `uav_fusion.brake.LIMITS`
+    wanted_speed: float = math.nan  # m/s before the brake
+    speed: float = math.nan  # and after it
+
+    @property
+    def stopped(self) -> bool:
+        return self.stale or self.latched
+
+
+@dataclass(frozen=True)
+class MissionStatus(Status):
+    NODES = (topics.MISSION,)
+    outcome: str = ""  # of `uav_core.outcome.OUTCOMES`; empty until there is a goal
+    time: float = math.nan  # s since the goal was given
+    distance: float = math.nan  # m left
+    goal_x: float = math.nan
+    goal_y: float = math.nan
+    goal_z: float = math.nan
+    covered: float = math.nan  # the share of a search's area that has been seen
+
+    @property
+    def goal(self) -> tuple[float, ...]:
+        """No numbers, two, or three."""
+        return tuple(value for value in (self.goal_x, self.goal_y, self.goal_z) if not math.isnan(value))
