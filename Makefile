@@ -11,7 +11,7 @@ export OPENBLAS_NUM_THREADS := 1
 .PHONY: demo install test test-jazzy lint colcon wheel-check figures lock
 
 demo: .venv/.fly  ## fly the nodes over rolling ground, under branches and up to a goal, and save a picture
-	$(BIN)/uavnav fly --world woods --mission 2 --picture
+	$(BIN)/uavnav fly --world woods --mission 14 --picture
 
 install: .venv/.all  ## everything, training included
 

@@ -39,14 +39,12 @@ def main():
         "Collisions, graph",
         "Mean time, fast (s)",
         "Mean time, graph (s)",
-        "Times real time",
     )
-    level = list(world_files(args.worlds, heights=False)) or ["city", "traps", "movers"]
-    for world in ("paper", "forest", *level, *(list(world_files(args.worlds, heights=True)) or ["woods", "rooms"])):
-        (fast, _), (real, seconds) = evaluate(world, args.episodes), evaluate(world, args.episodes, "--ros")
+    for world in ("forest", *(list(world_files(args.worlds, heights=True)) or ["woods", "rooms"]), "movers"):
+        (fast, _), (real, _) = evaluate(world, args.episodes), evaluate(world, args.episodes, "--ros")
         figures = [f"{run[key]:.2f}" for key in ("success_rate", "mean_time") for run in (fast, real)]
         figures.insert(2, f"{real['collision_rate']:.2f}")
-        row(Path(world).name, args.episodes, *figures, f"{args.episodes * real['mean_time'] / seconds:.1f}")
+        row(Path(world).name, args.episodes, *figures)
 
 
 if __name__ == "__main__":

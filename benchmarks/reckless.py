@@ -49,7 +49,7 @@ def crashes(config: Config, act, flights: int, worlds: str = LEVEL_WORLDS, secon
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--flights", type=int, default=10_000, help="for each pilot in level worlds")
+    parser.add_argument("--flights", type=int, default=2000, help="for each pilot in level worlds")
     parser.add_argument("--rendered", type=int, default=512, help="for each pilot in three dimensions")
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()

@@ -34,11 +34,11 @@ def without(scan, low, high):
 class Brake(Perceiver):
     """What fusion makes of a wish for full speed, frame after frame."""
 
-    def allows(self, world=(), t=0.0, dead=(), period=0.1, climb=0.0, **state):
+    def allows(self, world=(), t=0.0, dead=(), period=0.1, climb=0.0, speed=3.5, **state):
         state, fusion = state_at(stamp=round(t * 1e9), **state), FusionState.new()
         shots = shots_of(self.config, list(world), state)
         self.take([shot for index, shot in enumerate(shots) if index not in dead], state)
-        fusion.sent = wish = Command(3.5, 0.0, climb)
+        fusion.sent = wish = Command(speed, 0.0, climb)
         inputs = Inputs(wish, wish, STOP, False, Point(50.0, 0.0, 5.0), False)
         self.limit = fuse_one(self.record, fusion, self.spaces, inputs, state.motion(), Bounds(), period)
         self.climb = fusion.sent.climb
@@ -132,13 +132,18 @@ def test_a_turn_that_is_under_way_counts():
     assert Brake(CONFIG).approach(post, velocity=(3.5, 0, 0), yaw_rate=-33) < 3.5
 
 
-def test_a_climb_goes_only_where_a_camera_has_seen_and_no_roof_is():
+def test_a_climb_goes_only_where_no_roof_is():
+    brake, cruise = Brake(CONFIG), {"climb": 0.8, "velocity": (3.5, 0, 0)}
+    assert brake.approach([], **cruise) == 3.5 and brake.climb == 0.8
     brake = Brake(CONFIG)
-    assert brake.approach([], climb=0.8) == 3.5 and brake.climb == 0.8
+    assert brake.approach([box(0, 0, 60, 60, height=0.2, base=5.9)], **cruise) == 3.5 and brake.climb == 0
+
+
+@pytest.mark.parametrize(("speed", "moving"), [(3.5, 3.5), (0.4, 3.5), (3.5, 0.0)])
+def test_a_policy_dives_no_steeper_than_a_route_whether_it_is_slowing_or_starting(speed, moving):
     brake = Brake(CONFIG)
-    assert brake.approach([box(0, 0, 60, 60, height=0.2, base=5.9)], climb=0.8) == 3.5 and brake.climb == 0
-    brake = Brake(CONFIG)
-    assert brake.allows(climb=2.0) == 3.5 and brake.climb < 1.4  # 30° up is outside the image
+    brake.approach([], climb=-2.0, speed=speed, velocity=(moving, 0, 0))
+    assert brake.climb == pytest.approx(-math.tan(math.radians(15)) * min(speed, moving + 0.2))
 
 
 def test_slow_sensors_lower_the_top_speed():

@@ -33,7 +33,7 @@ missions:
 
 def test_two_flights_at_once_keep_apart_stay_on_loopback_and_stay_light():
     """Both are given the same ROS domain. The first is the demo."""
-    options = (["--world", "woods", "--mission", "2", "--picture"], ["--world", "empty", "--goal", "-20", "5"])
+    options = (["--world", "woods", "--mission", "14", "--picture"], ["--world", "empty", "--goal", "-20", "5"])
     flights = [
         psutil.Popen([*UAVNAV, "fly", "--json", *own], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         for own in options

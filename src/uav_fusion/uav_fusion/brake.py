@@ -32,6 +32,7 @@ _TURN_LEAD = 0.3  # s: how far into the commanded turn the velocity gets before 
 _SWING = 0.4  # s for which the present turn goes on, if a frame is lost just before braking
 _SAME_RUN = 0.04  # m between two paths at their far end, within which checking one will do
 _DRIFTING = 0.15  # m/s: below this, the direction of the velocity is noise
+_GENTLE = 0.35  # rise over run
 _EXCESS_GAIN = 2.0  # the vehicle lags its command, so speed above the limit is taken off the command too
 
 
@@ -70,6 +71,10 @@ def brake(config: Config, space: Space, now: Conditions, wanted: Command) -> tup
     if top_speed < allowed:
         allowed, reason = top_speed, SLOW_SENSORS
     if allowed >= wanted.speed:
+        # While the vehicle slows to its command, its path steepens. On a route's slope, the margin covers that.
+        steep = moving > wanted.speed and abs(climb) > _GENTLE * wanted.speed
+        if steep and _allowed(config, space, now, sent, wanted.speed, climb)[1] != CLEAR:
+            climb = 0.0
         return Command(wanted.speed, wanted.yaw_rate, climb), CLEAR
     # At a lower speed the same slope is a path of its own, which levels off sooner.
     climb *= allowed / wanted.speed

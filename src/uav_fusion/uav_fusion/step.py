@@ -55,10 +55,13 @@ def unbraked(
     speed, yaw_rate, climb = limit(
         config, blend(config, inputs.policy, inputs.apf), config.limits.min_speed, last_speed, dt
     )
+    pace = min(speed, length(motion.vx, motion.vy) + _CLIMB_LEAD)
     if math.isnan(inputs.waypoint.z) and not has_heights(fence):
         climb = 0.0
     elif climb == 0:
-        climb = gradient_to(config, motion, inputs.waypoint) * min(speed, length(motion.vx, motion.vy) + _CLIMB_LEAD)
+        climb = gradient_to(config, motion, inputs.waypoint) * pace
+    else:  # no steeper than a route: beyond that, the cameras and the brake's model of a stop both fail
+        climb = clip(climb, -config.limits.gradient * pace, config.limits.gradient * pace)
     return Command(speed, yaw_rate, clip(climb, -config.control.max_climb_rate, config.control.max_climb_rate))
 
 

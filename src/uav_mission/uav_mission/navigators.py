@@ -10,7 +10,7 @@ from uav_core.kernel import Array
 from uav_core.motion import motion_from
 from uav_mission.navigator import NavState, navigate
 from uav_mission.planner import Workspace, make_workspace
-from uav_perception.space import Spaces, occupied_points, space_of
+from uav_perception.space import Spaces, space_of
 
 
 @compiled
@@ -36,18 +36,3 @@ class Navigators:
         """[n, 3]: the corners still ahead of a vehicle, in odom (m)."""
         nav = self.states[index]
         return np.reshape(nav.route.corners[nav.route.leg : nav.route.count * nav.active].tolist(), (-1, 3))
-
-    def obstacles(self, index: int) -> Array:
-        """[n, 3]: the points of a vehicle's map, in odom (m)."""
-        return occupied_points(self.spaces, index)
-
-
-def slice_map(config: Config, points: Array, x: float, y: float, z: float) -> tuple[Array, Array]:
-    """An OccupancyGrid's cells and corner, of the points near a vehicle's height."""
-    size, reach = config.mission.map_resolution, config.mission.map_cells * config.mission.map_resolution
-    near = (np.abs(points - (x, y, z)) <= (reach, reach, config.perception.half_height)).all(axis=1)
-    cells = np.floor(np.vstack((points[near, :2], (x, y))) / size).astype(int)
-    corner = cells.min(axis=0)
-    grid = np.zeros((cells.max(axis=0) - corner + 1)[::-1], np.int8)
-    grid[cells[:-1, 1] - corner[1], cells[:-1, 0] - corner[0]] = 100
-    return grid, corner * size

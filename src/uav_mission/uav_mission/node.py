@@ -11,20 +11,19 @@ from sensor_msgs.msg import PointCloud2
 
 from uav_core import outcome, topics
 from uav_core.errors import UavnavError
-from uav_core.motion import STOP, Command
+from uav_core.motion import STOP, Command, point_of
 from uav_core.next_frame import NextFrame
 from uav_core.ros import messages, readers
 from uav_core.ros.frames import Frame, Frames
 from uav_core.ros.node import LATCHED, OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.state import NANOSECONDS, State
 from uav_core.statuses import FusionStatus, VehicleStatus
+from uav_mission.maps import map_cloud, map_slice
 from uav_mission.mission import Mission
-from uav_mission.navigators import slice_map
 from uav_mission.search.coverage import as_occupancy
 from uav_perception.space_copy import SpaceCopy
 
 _SHOW_PERIOD = NANOSECONDS  # between maps, which are large
-_CLOUD_POINTS = 60_000  # at most, in `map_cloud`
 
 
 class MissionNode(StackNode):
@@ -101,11 +100,12 @@ class MissionNode(StackNode):
 
     def _show(self, state: State) -> None:
         mission, stamp = self._mission, state.stamp
-        if self.config.mission.use_map and self._map.get_subscription_count() + self._cloud.get_subscription_count():
-            points = mission.navigators.obstacles(0)
-            cells, corner = slice_map(self.config, points, *state.position)
-            self._map.publish(messages.grid_message(stamp, cells, corner, self.config.mission.map_resolution))
-            self._cloud.publish(messages.cloud_message(stamp, points[:: len(points) // _CLOUD_POINTS + 1]))
+        config, spaces, here = self.config, self._space.spaces, point_of(state.motion())
+        if config.mission.use_map and self._map.get_subscription_count():
+            cells, corner = map_slice(config, spaces, here)
+            self._map.publish(messages.grid_message(stamp, cells, corner, config.mission.map_resolution))
+        if config.mission.use_map and self._cloud.get_subscription_count():
+            self._cloud.publish(messages.cloud_message(stamp, map_cloud(spaces, here)))
         if mission.searcher and self._coverage.get_subscription_count():
             cells, grid = as_occupancy(mission.searcher.cells[0]), mission.searcher.states[0].grid
             self._coverage.publish(messages.grid_message(stamp, cells, grid[:2], grid[2]))

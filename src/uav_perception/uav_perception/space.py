@@ -14,7 +14,7 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.jit import compiled, inlined
 from uav_core.kernel import Array, array_kernel, kernel
-from uav_core.motion import Motion, Point, distance, point_of
+from uav_core.motion import Bounds, Motion, Point, distance, point_of
 from uav_core.scan import BINS
 from uav_core.struct import Struct
 from uav_perception.free_space import SLOTS, FreeSpace, History, keep_frame
@@ -36,6 +36,7 @@ from uav_perception.voxels import (
     stored_point,
 )
 
+_EVERYWHERE = Bounds()
 _LOCAL_BLOCKS = 8192  # for a model that only reaches as far as a stop
 
 
@@ -156,10 +157,13 @@ def _list_near(space: Space, here: Point, reach: float) -> None:
             summary.near_count += 1
 
 
-def occupied_points(spaces: Spaces, index: int) -> Array:
-    """[n, 3]: a vehicle's points that are not known to move, in odom."""
+def occupied_points(spaces: Spaces, index: int, box: Bounds = _EVERYWHERE) -> Array:
+    """[n, 3]: a vehicle's points that are not known to move, in odom; of the blocks that reach into `box`."""
     pool, masks = spaces.summaries[index].pool, spaces.masks[index]
-    filled = np.flatnonzero(spaces.blocks[index, : pool.top]["filled"])
+    made = spaces.blocks[index, : pool.top]
+    corners = np.column_stack([made[axis] for axis in "xyz"]) * (side := pool.cell * np.array([8, 8, masks.shape[2]]))
+    within = (corners + side >= (box.x_min, box.y_min, box.z_min)) & (corners <= (box.x_max, box.y_max, box.z_max))
+    filled = np.flatnonzero(made["filled"] & within.all(axis=1))
     still = masks[filled, OCCUPIED] & ~masks[filled, MOVING]
     rows, places = np.unpackbits(still.view(np.uint8), axis=1, bitorder="little").nonzero()
     blocks = SimpleNamespace(**{axis: spaces.blocks[index][axis][filled[rows]] for axis in "xyz"})

@@ -11,7 +11,7 @@ from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.motion import command_from, point_of
 from uav_core.outcome import FLYING
-from uav_mission.navigators import slice_map
+from uav_mission.maps import map_slice
 from uav_mission.search.coverage import as_occupancy
 from uav_rl_policy.policy import Policy
 from uav_sim.batch.flight import odometry
@@ -49,7 +49,7 @@ def moment_of(batch: BatchSim) -> Moment:
     near &= (shapes["bottom"] < body.z + config.clear_radius) & (shapes["top"] > body.z - config.clear_radius)
     occupied = coverage = None
     if navigators and config.mission.use_map:
-        occupied = _grid(*slice_map(config, navigators.obstacles(0), *point_of(motion)), config.mission.map_resolution)
+        occupied = _grid(*map_slice(config, batch.spaces, point_of(motion)), config.mission.map_resolution)
     if isinstance(batch, SearchSim):
         placing = batch.searcher.states[0].grid
         coverage = _grid(as_occupancy(batch.searcher.cells[0]), placing[:2], placing[2])

@@ -93,11 +93,6 @@ def waypoint_of(message: Any, state: State | None) -> Point | None:
         return None
 
 
-def cloud_of(message: Any) -> Array:
-    """[n, 3] from one of our own clouds."""
-    return np.frombuffer(message.data, "<f4").reshape(-1, 3)
-
-
 def cells_of(message: Any) -> tuple[Array, tuple[float, float, float, float]]:
     """The cells [row, column], and their extent as x_min, x_max, y_min, y_max."""
     info, corner = message.info, message.info.origin.position

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from uav_core.config import Config
@@ -47,7 +46,8 @@ def rectangle(bounds: tuple[float, ...]) -> Array:
 
 
 def area_of(corners: Array) -> float:
-    return float(cv2.contourArea(corners.astype(np.float32)))
+    x, y = corners.T
+    return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)
 
 
 def extent_of(corners: Array, start: tuple[float, float]) -> float:
@@ -67,6 +67,8 @@ def lay_out(cells: Array, hidden: Array, corners: Array, start: tuple[float, flo
     low = points.min(axis=0) - _SURROUND
     size = max(float((points.max(axis=0) + _SURROUND - low).max()) / len(cells), 1.0)
     cells[:], hidden[:] = OUTSIDE, 0
+    import cv2  # here, since it would add 25 MB to a mission node that does not search
+
     cv2.fillPoly(cells, [np.round(((corners - low) / size - 0.5) * 16).astype(np.int32)], (0,), shift=4)
     x, y = low[:, None] + (np.arange(len(cells)) + 0.5) * size
     cells[(y < fence.y_min) | (y > fence.y_max)] = OUTSIDE
