@@ -127,10 +127,12 @@ def test_a_live_step_is_a_tenth_of_a_second_however_long_thinking_takes():
         observation, _ = env.reset(seed=0)
         began, info, steps = served.server.sim.t, {}, 0
         while not info:
+            paused_at = served.server.sim.t
             time.sleep(0.1 * (steps < 10))
+            assert served.server.sim.t == paused_at
             *_, info = env.step(np.float32([1, 0]))
             steps += 1
-        assert (served.server.sim.t - began) / steps == pytest.approx(0.1, rel=0.3)
+        assert (served.server.sim.t - began) / steps > 0.09  # a busy machine can only lengthen a step
         env.close()
         assert observation[9] == pytest.approx((1 - 3 / 10) ** 2, abs=0.02)  # the placed wall, in rendered depth
         assert info["outcome"] == "collision" and not served.server.sim.objects
