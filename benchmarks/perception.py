@@ -10,11 +10,14 @@ from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
 from uav_core.motion import Point
 from uav_core.scan import BINS, bins_of
-from uav_core.state import State
-from uav_perception.depth import Lens, Shot, fill_views
+from uav_core.settings.cameras import CAMERA_NAMES
+from uav_core.state import History, State
+from uav_perception.depth import Shot
+from uav_perception.lens import Lens
 from uav_perception.slicing import slice_one
 from uav_perception.space import make_spaces
 from uav_perception.views import make_views
+from uav_perception.vision import Vision
 from uav_sim.catalogue import load_world
 from uav_sim.render import render_depth
 from uav_sim.scene import build_scene
@@ -35,8 +38,8 @@ def shots_in(config, world, x, y):
     return [Shot(Lens.of(c), render_depth(scene, 0, c, state.position, state.rotation), state) for c in cameras]
 
 
-def our_scan(config, record, spaces, views, shots):
-    fill_views(config, shots, views)
+def our_scan(vision, record, spaces, views, shots):
+    vision.fill(dict(zip(CAMERA_NAMES, shots)), History(), views)
     slice_one(record, spaces, 0, views, shots[0].state.motion(), Point(0.0, 0.0, math.nan), np.empty(BINS, np.float32))
 
 
@@ -67,7 +70,7 @@ def main():
         for world, x, y in (("paper", 0, 3), ("forest", 5, 5)):
             config = sized(width, height)
             shots, state = shots_in(config, world, x, y), (config.record(), make_spaces(config, 1, False), make_views())
-            ours = milliseconds(our_scan, config, *state, shots)
+            ours = milliseconds(our_scan, Vision(config), *state, shots)
             usual = milliseconds(point_cloud_scan, shots, list(map(unit_rays, config.cameras.fitted().values())))
             row(f"{width}x{height}", world, f"{ours:.2f}", f"{usual:.2f}", f"{usual / ours:.1f}")
 

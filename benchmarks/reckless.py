@@ -1,13 +1,16 @@
 """The brake against pilots that try to crash: full speed ahead, and commands at random."""
 
 import argparse
+import contextlib
 import threading
 from functools import partial
 
 import numpy as np
 
 from table import head, row
-from uav_core.config import Config, load_config
+from uav_core.brake_check import check_brake
+from uav_core.config import SETTINGS, Config, load_config
+from uav_core.errors import UavnavError
 from uav_core.outcome import COLLISION, OUT_OF_BOUNDS
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy
@@ -45,6 +48,21 @@ def crashes(config: Config, act, flights: int, worlds: str = LEVEL_WORLDS, secon
     policy = Policy("sectors", action_scale(config), act)
     outcomes = evaluate(config, task_set, policy, threads=threads).episodes["outcome"]
     return int((outcomes == COLLISION).sum()), int((outcomes == OUT_OF_BOUNDS).sum()), len(outcomes)
+
+
+def random_config(rng, base: Config) -> Config:
+    """An accepted configuration, with a few settings drawn from all over their ranges."""
+    sections = ("vehicle.radius", "limits.", "safety.", "control.", "perception.", "sim.latency", "sim.response")
+    names = [name for name in SETTINGS if name.startswith(sections) and SETTINGS[name].kind is float]
+    names += [f"cameras.front.{key}" for key in ("x", "y", "yaw", "fov")]
+    while True:
+        values = {"cameras.active": "front"} if rng.random() < 0.3 else {}
+        for name in rng.choice(names, 5, replace=False).tolist():
+            low, high = SETTINGS[name].low, min(SETTINGS[name].high, 2 if name == "vehicle.radius" else 200)
+            values[name] = low + (high - low) * rng.random() ** (2 if low >= 0 else 1)
+        with contextlib.suppress(UavnavError):
+            check_brake(config := base.changed(values))
+            return config
 
 
 def main():

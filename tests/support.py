@@ -10,11 +10,13 @@ from uav_core.config import make_config
 from uav_core.geometry import matrix_from_euler
 from uav_core.motion import Point
 from uav_core.scan import BINS
-from uav_core.state import State
-from uav_perception.depth import Lens, Shot, fill_views
+from uav_core.state import History, State
+from uav_perception.depth import Shot
+from uav_perception.lens import Lens
 from uav_perception.slicing import slice_one
 from uav_perception.space import make_spaces, update_one
 from uav_perception.views import make_views
+from uav_perception.vision import Vision
 from uav_rl_policy.action import action_scale
 from uav_rl_policy.policy import Policy, load_policy
 from uav_sim.batch.tasks import evaluation_tasks
@@ -63,10 +65,10 @@ def state_at(x=0.0, y=0.0, z=5.0, roll=0.0, pitch=0.0, yaw=0.0, stamp=0, velocit
 def shots_of(config, world, state):
     """What each camera shows of a world, or of a list of shapes."""
     scene = build_scene([world_with(world) if isinstance(world, list) else world])
-    return [
-        Shot(Lens.of(camera), render_depth(scene, 0, camera, state.position, state.rotation), state)
-        for camera in config.cameras.fitted().values()
-    ]
+    return {
+        name: Shot(Lens.of(camera), render_depth(scene, 0, camera, state.position, state.rotation), state)
+        for name, camera in config.cameras.fitted().items()
+    }
 
 
 class Perceiver:
@@ -75,10 +77,12 @@ class Perceiver:
     def __init__(self, config, mapping=False):
         self.config, self.record = config, config.record()
         self.spaces, self.views = make_spaces(config, 1, mapping), make_views()
+        self.vision, self.history = Vision(config), History()
 
     def take(self, shots, state):
         scan = np.zeros(BINS, np.float32)
-        fill_views(self.config, shots, self.views)
+        self.history.add(state)
+        self.problems = self.vision.fill(shots, self.history, self.views)
         slice_one(self.record, self.spaces, 0, self.views, state.motion(), Point(0.0, 0.0, math.nan), scan)
         update_one(self.record, self.spaces, 0, self.views, scan, state.motion())
         return scan

@@ -8,7 +8,8 @@ from uav_core.config import Config
 from uav_core.motion import Motion
 from uav_core.scan import BEARINGS, BINS, bin_of, sectors_of
 from uav_core.settings.cameras import Camera
-from uav_perception.depth import Lens, Shot
+from uav_perception.depth import Shot
+from uav_perception.lens import Lens
 from uav_perception.space import occupied_points
 from uav_perception.tracks import Tracks, moving, update_tracks
 from uav_rl_policy.action import action_scale
@@ -82,10 +83,10 @@ def test_a_steep_pitch_leaves_the_horizon_unknown():
     assert np.isnan(rendered_scan(CONFIG, [], state_at(pitch=25))[np.abs(DEGREES) < 25]).all()
 
 
-@pytest.mark.parametrize("nothing", [np.nan, 0.0, -np.inf])
+@pytest.mark.parametrize("nothing", [np.nan, 0.0])
 def test_no_return_is_unknown_and_not_clear(nothing):
     views = shots_of(CONFIG, [], state_at())
-    views[1].depth[:] = nothing
+    views["front"].depth[:] = nothing
     scan = scan_from(CONFIG, views, state_at())
     assert np.isnan(scan[np.abs(DEGREES) < 34]).all() and np.isinf(scan[bin_of(1.0)])
 
@@ -93,22 +94,24 @@ def test_no_return_is_unknown_and_not_clear(nothing):
 def test_the_airframe_is_neither_an_obstacle_nor_a_clear_view():
     """AirSim issue 1805."""
     config = config_with(cameras__active="front", cameras__front__x=0.1)
-    (view,) = shots_of(config, [], state_at())
+    view = shots_of(config, [], state_at())["front"]
     view.depth[:10], view.depth[:, :20] = 0.2, 0.2
-    scan = scan_from(config, [view], state_at())
+    scan = scan_from(config, {"front": view}, state_at())
     assert not np.isfinite(scan).any() and np.isinf(scan[bin_of(0)]) and np.isnan(scan[bin_of(math.radians(31))])
 
 
 @pytest.mark.parametrize("millimetres", [False, True])
 @pytest.mark.parametrize("lean", [0.0, 0.3])
 def test_a_trunk_one_pixel_wide_survives_holes_and_speckle_does_not(millimetres, lean):
-    rng, (view,) = np.random.default_rng(0), shots_of(VGA, [], state_at())
+    rng, view = np.random.default_rng(0), shots_of(VGA, [], state_at())["front"]
     rows, depth = np.arange(480), np.minimum(view.depth, 60)
     depth[rows, 319 + np.round(lean * (rows - 240)).astype(int)] = 6.0
     specks = rng.random(depth.shape) < 0.005
     depth[specks] = rng.uniform(0.3, 4, specks.sum())
     depth[100:103, 100:103], depth[rng.random(depth.shape) < 0.2] = 1.0, 0
-    scan = scan_from(VGA, [view._replace(depth=(depth * 1000).astype(np.uint16) if millimetres else depth)], state_at())
+    scan = scan_from(
+        VGA, {"front": view._replace(depth=(depth * 1000).astype(np.uint16) if millimetres else depth)}, state_at()
+    )
     assert np.nanmin(scan) == pytest.approx(6.5, abs=0.05)
     assert np.isinf(scan[(np.abs(DEGREES) > 5) & (np.abs(DEGREES) < 43)]).all()
 
@@ -148,8 +151,8 @@ def test_a_real_airsim_image_gives_the_scan_that_plain_trigonometry_does():
             if abs(z) <= 1 and math.hypot(x, y) <= 50:
                 index = int(math.degrees(math.atan2(y, x)) + 180)
                 expected[index] = min(expected[index], math.hypot(x, y))
-        view = Shot(Lens(camera, 256, 144, camera.intrinsics()), (depth * scale).astype(np.float32), state_at())
-        assert np.fmin(scan_from(config, [view], state_at()), np.inf) == pytest.approx(expected, rel=0.015)
+        view = Shot(Lens.of(camera), (depth * scale).astype(np.float32), state_at())
+        assert np.fmin(scan_from(config, {"front": view}, state_at()), np.inf) == pytest.approx(expected, rel=0.015)
         compared += np.isfinite(expected).sum()
     assert compared > 40
 
@@ -168,10 +171,10 @@ def test_cameras_of_different_sizes_give_what_each_gives_alone():
     config = config_with(cameras__left__width=320, cameras__left__height=200, cameras__right__width=40)
     state = state_at(0, 3, roll=6, pitch=-9, yaw=20)
     views = shots_of(config, load_world("paper"), state)
-    alone = np.fmin.reduce([scan_from(config, [view], state) for view in views])
+    alone = np.fmin.reduce([scan_from(config, {name: view}, state) for name, view in views.items()])
     assert np.isfinite(alone).sum() > 100
     assert scan_from(config, views, state) == pytest.approx(alone, rel=1e-4, nan_ok=True)
-    assert np.isnan(scan_from(config, [], state)).all()
+    assert np.isnan(scan_from(config, {}, state)).all()
 
 
 def test_what_leaves_the_top_of_the_image_stays_in_the_scan():

@@ -7,28 +7,23 @@ from functools import partial
 import numpy as np
 import pytest
 
-from reckless import SPATIAL_WORLDS, AtRandom, crashes, full_speed
+from reckless import SPATIAL_WORLDS, AtRandom, crashes, full_speed, random_config
 from support import Perceiver, config_with, fly, shots_of, state_at, world_with
 from uav_control.gate import CommandGate
 from uav_core import timeouts
 from uav_core.config import Config
+from uav_core.errors import UavnavError
 from uav_core.motion import STOP, Bounds, Command, Point
 from uav_core.network import dds_environment
 from uav_core.outcome import COLLISION, REACHED, TIMEOUT
-from uav_core.scan import BEARINGS
 from uav_fusion.brake import SLOW_SENSORS
 from uav_fusion.step import FusionState, Inputs, fuse_one
 from uav_fusion.watchdog import APF, POLICY, InputWatchdog
 from uav_perception.sweep import OBSTACLE, UNSEEN
 from uav_sim.shapes import box, cylinder
 
-CONFIG, DEGREES = Config(), np.degrees(BEARINGS)
-CLEAR = np.where(np.abs(DEGREES) < 105, np.inf, np.nan).astype(np.float32)
+CONFIG = Config()
 WORSE = {"sim__latency": 0.15, "sim__response": 0.7, "sim__depth_noise": 0.02, "sim__frame_loss": 0.05}
-
-
-def without(scan, low, high):
-    return np.where((low < DEGREES) & (high > DEGREES), np.float32(np.nan), scan)
 
 
 class Brake(Perceiver):
@@ -37,7 +32,7 @@ class Brake(Perceiver):
     def allows(self, world=(), t=0.0, dead=(), period=0.1, climb=0.0, speed=3.5, **state):
         state, fusion = state_at(stamp=round(t * 1e9), **state), FusionState.new()
         shots = shots_of(self.config, list(world), state)
-        self.take([shot for index, shot in enumerate(shots) if index not in dead], state)
+        self.take({name: shot for index, (name, shot) in enumerate(shots.items()) if index not in dead}, state)
         fusion.sent = wish = Command(speed, 0.0, climb)
         inputs = Inputs(wish, wish, STOP, False, Point(50.0, 0.0, 5.0), False)
         self.limit = fuse_one(self.record, fusion, self.spaces, inputs, state.motion(), Bounds(), period)
@@ -58,6 +53,36 @@ class Brake(Perceiver):
 def test_reckless_pilots_hit_nothing_and_stay_in_bounds(steps, settings):
     config = config_with(train__worlds=3, **settings)
     assert crashes(config, AtRandom(steps) if steps else full_speed, 130)[:2] == (0, 0)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_accepted_settings_void_the_brake(seed):
+    config = random_config(np.random.default_rng(seed), config_with(train__worlds=1))
+    for act in (full_speed, AtRandom(15)):
+        assert crashes(config, act, 4, "forest,city", 20)[:2] == (0, 0), config.overrides()
+
+
+@pytest.mark.parametrize("setting", [{"max_acceleration": 1}, {"velocity_gain": 0.5}, {"autopilot_gain": 2.5}], ids=str)
+def test_the_brake_follows_a_weaker_vehicle(setting):
+    config = config_with(train__worlds=3, **{f"control__{key}": value for key, value in setting.items()})
+    assert crashes(config, full_speed, 60)[:2] == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"control__max_acceleration": 1, "safety__deceleration": 1.6}, "lower safety.deceleration"),
+        ({"limits__max_speed": 10, "safety__deceleration": 5}, "lower safety.deceleration"),
+        ({"safety__timeout": 2, "safety__latency": 0.6}, "raise safety.latency"),
+        ({"control__autopilot_gain": 0.3}, "swing"),
+        ({"safety__margin": 0.05}, "safety.margin must be at least"),
+        ({"perception__self_radius": 2}, "hide real obstacles"),
+        ({"cameras__front__yaw": 90}, "no camera looks ahead"),
+    ],
+)
+def test_settings_that_contradict_the_brake_are_refused(settings, cause):
+    with pytest.raises(UavnavError, match=cause):
+        fly(world_with([]), config_with(**settings))
 
 
 @pytest.mark.parametrize("climbs", [False, True])
@@ -169,12 +194,12 @@ def clock(monkeypatch):
     return clock
 
 
-def feed(watchdog, clock, t, skip="", scan=CLEAR, command=STOP):
+def feed(watchdog, clock, t, skip="", cameras=CONFIG.cameras.active, command=STOP):
     clock.now = t
     if skip != "odometry":
         watchdog.odometry(t)
     if skip != "depth":
-        watchdog.scan(scan, t)
+        watchdog.frame(t, cameras)
     for source in {POLICY, APF} - {skip}:
         watchdog.command(source, command, 0.0)
 
@@ -204,7 +229,7 @@ def test_a_quick_simulator_is_timed_by_its_own_clock(clock):
 def test_one_blind_camera_or_a_nan_command_is_a_fault(clock):
     watchdog = InputWatchdog(CONFIG)
     for step in range(6):
-        feed(watchdog, clock, step / 10, scan=without(CLEAR, 35, 105) if step > 2 else CLEAR)
+        feed(watchdog, clock, step / 10, cameras=CONFIG.cameras.active[step > 2 :])
     assert watchdog.fault() == "the left camera sees nothing"
     feed(watchdog, clock, 0.6, command=Command(1.0, 0.0, math.nan))
     assert watchdog.fault() == "the policy's command is not finite"

@@ -15,18 +15,20 @@ from uav_core import topics
 from uav_core.motion import Point, point_of
 from uav_core.ros import messages
 from uav_core.ros.node import BEST_EFFORT
+from uav_core.settings.simulation import Sim
 from uav_core.state import State
 from uav_sim.dynamics import Body, advance, attitude, axes
 from uav_sim.render import render_depth
 from uav_sim.scene import build_scene
 from uav_sim.shapes import grazes
+from uav_sim.stereo import spoil
 
 
-def realsense_image(stamp, name, depth, rng):
-    """Millimetres, with 1% noise, holes, speckle and padded rows. A far wall stands in for the sky."""
-    millimetres = np.minimum(depth, 40) * 1000 * (1 + 0.01 * rng.standard_normal(depth.shape, np.float32))
-    draw = rng.random(depth.shape, np.float32)
-    millimetres[draw < 0.1], millimetres[draw > 0.997] = 0, rng.uniform(300, 3000)
+def realsense_image(stamp, name, camera, state, depth, rng):
+    """Millimetres, with a stereo camera's faults, speckle and padded rows. Nothing beyond 12 m gives a return."""
+    spoil(Sim(camera="stereo", stereo_range=12), camera, depth, state.position, state.rotation, rng)
+    millimetres = depth * 1000
+    millimetres[rng.random(depth.shape, np.float32) > 0.997] = rng.uniform(300, 3000)
     padded = np.pad(millimetres.astype(np.uint16), ((0, 0), (0, 6)), constant_values=400)
     image = messages.stamped(Image, stamp, topics.optical_frame(name))
     (image.height, image.width), image.encoding, image.step = depth.shape, "16UC1", padded.strides[0]
@@ -79,6 +81,11 @@ class StandIn:
         infos.publish(messages.camera_info_message(state.stamp, name, camera))
         images.publish(
             realsense_image(
-                state.stamp, name, render_depth(self.scene, 0, camera, state.position, state.rotation), self.rng
+                state.stamp,
+                name,
+                camera,
+                state,
+                render_depth(self.scene, 0, camera, state.position, state.rotation),
+                self.rng,
             )
         )

@@ -156,3 +156,20 @@ def test_fly_gives_up_with_the_cause(fault, cause):
             next(child for child in children if "uav_fusion.node" in child.cmdline()).kill()
         result = json.loads(process.communicate(timeout=30)[0])
         assert process.returncode == 1 and cause in result["message"] and Truth(served).unharmed()
+
+
+@pytest.mark.parametrize(("lie", "cause"), [("frozen", "it is frozen"), ("millimetres as metres", "far too large")])
+def test_a_camera_that_lies_stops_the_vehicle_until_it_is_mended(lie, cause):
+    with flying(LOCKSTEP, WORLD) as (rig, truth):
+        render, front = truth.sim.depth, CONFIG.cameras.front
+
+        def begin():
+            first = render(front)
+            change = (lambda _image: first.copy()) if lie == "frozen" else (lambda image: np.minimum(1000 * image, 6e4))
+            truth.sim.depth = lambda camera: change(render(camera)) if camera == front else render(camera)
+
+        def mend():
+            assert "camera front" in rig.monitor.message(topics.PERCEPTION)
+            del truth.sim.depth
+
+        stops_then_resumes(rig, truth, begin, mend, topics.PERCEPTION, cause)

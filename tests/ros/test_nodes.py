@@ -45,6 +45,7 @@ class Sensors:
 
     def __init__(self, rig, config, qos):
         self.rig, self.config, self.stamp = rig, config, 10**12
+        self.skew = 0  # s by which the cameras' clock is ahead
         self.odometry = rig.node.create_publisher(Odometry, topics.ODOM, qos)
         self.cameras = {
             n: [
@@ -58,9 +59,9 @@ class Sensors:
     def frame(self):
         self.stamp += 10**8
         self.odometry.publish(messages.odometry_message(state_at(stamp=self.stamp)))
-        for (name, (info, image)), view in zip(self.cameras.items(), self.views):
+        for (name, (info, image)), view in zip(self.cameras.items(), self.views.values()):
             info.publish(messages.camera_info_message(self.stamp, name, self.config.cameras.fitted()[name]))
-            image.publish(messages.image_message(self.stamp, name, view.depth))
+            image.publish(messages.image_message(self.stamp + self.skew * 10**9, name, view.depth))
         self.rig.linger(0.05)
 
 
@@ -210,7 +211,7 @@ def test_the_brake_holds_behind_a_foreign_policy_that_is_unstamped_and_reckless(
 
 
 def test_another_scanner_can_stand_in_for_perception_but_allows_no_climb():
-    config = config_with(policy__name="classical", limits__max_acceleration=10)
+    config = config_with(policy__name="classical", limits__max_acceleration=10, safety__thinnest=0.5)
     with running(map(graph.program, graph.FLIGHT_PATH[1:]), config) as rig:
         kinds = {topics.ODOM: Odometry, topics.SCAN: LaserScan, topics.WAYPOINT: PoseStamped}
         odometry, scans, waypoints = (rig.node.create_publisher(kind, topic, RELIABLE) for topic, kind in kinds.items())
@@ -284,3 +285,42 @@ def test_the_rviz_configuration_fits_what_the_nodes_publish():
         rig.until(lambda: markers and {marker.ns for marker in markers[-1].markers} == expected)
         # AirSim issue 2980: an image and its camera_info must carry the same stamp.
         assert {readers.stamp_of(image) for image in images[2:-2]} <= {readers.stamp_of(info) for info in infos}
+
+
+def test_perception_names_a_clock_that_has_jumped():
+    config = config_with()
+    with running([graph.program(topics.PERCEPTION)], config) as rig:
+        sensors = Sensors(rig, config, RELIABLE)
+        for sensors.skew, text in ((0, "all cameras are working"), (4, "4.0 s ahead"), (0, "all cameras are working")):
+            rig.until(lambda text=text: sensors.frame() or text in rig.monitor.message(topics.PERCEPTION))
+
+
+@pytest.mark.parametrize(
+    ("frame", "reach", "top", "says"),
+    [("base_link", 20.0, 3.5, "nothing"), ("base_link", 3.0, 1.7, "braking"), ("laser", 20.0, 0, "frame 'laser'")],
+)
+def test_another_scanners_range_and_frame_count(frame, reach, top, says):
+    config = config_with(limits__max_acceleration=10)
+    with running([graph.program(topics.FUSION)], config) as rig:
+        odometry, scans = (
+            rig.node.create_publisher(Odometry, topics.ODOM, 10),
+            rig.node.create_publisher(LaserScan, topics.SCAN, 10),
+        )
+        wishes = [
+            rig.node.create_publisher(TwistStamped, topic, 10) for topic in (topics.POLICY_COMMAND, topics.APF_COMMAND)
+        ]
+        fused, stamps = rig.listen(TwistStamped, topics.COMMAND), itertools.count(10**12, 10**8)
+
+        def settled():
+            scan = messages.scan_message(stamp := next(stamps), np.full(720, np.inf), -math.pi, math.pi / 360, reach)
+            scan.header.frame_id = frame
+            scans.publish(scan)
+            odometry.publish(messages.odometry_message(state_at(stamp=stamp - 2 * 10**8)))  # it runs 0.2 s behind
+            for wish in wishes:
+                wish.publish(messages.command_message(0, Command(3.5, 0.0)))
+            rig.linger(0.05)
+            speeds = [message.twist.linear.x for message in fused[-3:]]
+            return says in rig.monitor.message(topics.FUSION) and speeds == pytest.approx([top] * 3, abs=0.25)
+
+        rig.until(settled)
+        assert max(message.twist.linear.x for message in fused) < top + 0.25

@@ -13,7 +13,8 @@ from uav_core import topics
 from uav_core.kernel import Array
 from uav_core.ros.messages import command_message, set_vector, stamped
 from uav_core.ros.node import OK, StackNode, run_node
-from uav_core.ros.readers import command_of, scan_of, stamp_of
+from uav_core.ros.readers import command_of, stamp_of
+from uav_core.ros.scans import ScanReader
 from uav_core.scan import sectors_of
 
 
@@ -21,6 +22,7 @@ class ApfNode(StackNode):
     def __init__(self) -> None:
         super().__init__(topics.APF, ("apf", "limits"), own="apf")
         self._frames: deque[tuple[int, Array]] = deque(maxlen=8)
+        self._reader = ScanReader(self)
         self._command: TwistStamped | None = None
         self._commands = self.publisher(TwistStamped, topics.APF_COMMAND)
         self._forces = self.publisher(WrenchStamped, topics.FORCE)
@@ -29,7 +31,7 @@ class ApfNode(StackNode):
         self.report(OK, "running")
 
     def _take_scan(self, message: LaserScan) -> None:
-        stamp, sectors = stamp_of(message), sectors_of(scan_of(message))
+        stamp, sectors = stamp_of(message), sectors_of(self._reader.read(message).scan)
         self._frames.append((stamp, sectors))
         if self._command and stamp_of(self._command) == stamp:  # the policy's answer overtook the scan itself
             self._take_command(self._command)

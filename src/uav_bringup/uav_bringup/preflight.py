@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from uav_core.brake_check import check_brake
 from uav_core.config import Config
 from uav_core.documents import located
 from uav_core.errors import UavnavError
@@ -31,6 +32,7 @@ def plan_flight(
     """A world, if there is one, gives the goal, bounds, time limit and altitude that the user has left open."""
     plan = _from_world(config, source, mission, seed, own_altitude) if source else Plan(config)
     config, fence = plan.config, plan.config.mission.fence()
+    check_brake(config)
     if not inside(fence, Point(0.0, 0.0, math.nan)):
         raise UavnavError("the bounds leave out the start; they are measured from it, so they must hold (0, 0)")
     if not inside(fence, Point(0.0, 0.0, config.vehicle.altitude)):

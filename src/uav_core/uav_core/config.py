@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from uav_core.kernel import Array
 from uav_core.settings import flight
 from uav_core.settings.airsim import Airsim
 from uav_core.settings.cameras import Cameras
+from uav_core.settings.derived import DERIVED
 from uav_core.settings.hardware import Hardware
 from uav_core.settings.profiles import PROFILES
 from uav_core.settings.search import Search
@@ -66,18 +68,25 @@ class Config:
         return {name: value for name, _, value in _walk(self)}
 
     def changed(self, values: Mapping[str, object]) -> Config:
-        """A copy with some settings changed, each checked."""
+        """A copy with some settings changed, each checked. Those that were following them go on doing so."""
         checked = {}
         for name, value in values.items():
             if name not in SETTINGS:
                 raise unknown("setting", name, SETTINGS)
             with documents.located(name):
                 checked[name] = SETTINGS[name].read(value)
-        return _replace(self, checked, "")
+        config = _replace(self, checked, "")
+        for name, rule in DERIVED.items():
+            value = attrgetter(name)(self)
+            if name not in checked and value == rule(self) != rule(config):
+                config = _replace(config, {name: rule(config)}, "")
+        return config
 
     def overrides(self) -> dict[str, Any]:
         """The profile and whatever differs from it: what `make_config` needs to make this again."""
-        base = make_config({"profile": self.profile}).values()
+        base = Config().values() | {name: rule(self) for name, rule in DERIVED.items()}
+        profile = make_config({"profile": self.profile})
+        base |= {name: attrgetter(name)(profile) for name in ("profile", *PROFILES[self.profile])}
         differences = {name: value for name, value in self.values().items() if value != base[name]}
         return {"profile": self.profile, **differences}
 

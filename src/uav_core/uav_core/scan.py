@@ -107,3 +107,15 @@ def resample(ranges: Array, first_bearing: float, increment: float) -> Array:
     bins = bins_of((first_bearing + beams * increment + math.pi) % (2 * math.pi) - math.pi)
     np.fmin.at(scan, bins, np.repeat(ranges, parts))
     return scan
+
+
+def remounted(scan: Array, mount: Array) -> Array:
+    """A level scanner's scan as from the centre. `mount` is [3, 4]: its origin and its axes in `base_link`."""
+    bearings, ranges = np.repeat(BEARINGS, 3) + np.tile((-1, 0, 1), BINS) * BIN_WIDTH / 3, np.repeat(scan, 3)
+    ways = mount[:2, 1:3] @ (np.cos(bearings), np.sin(bearings))
+    moved, hit = np.full(BINS, np.nan, np.float32), np.isfinite(ranges)
+    # A bearing stays known if the scanner knows it, even where its hit has moved to another bin.
+    moved[bins_of(np.arctan2(ways[1], ways[0]))[~np.isnan(ranges)]] = np.inf
+    x, y = mount[:2, :1] + ways[:, hit] * ranges[hit]
+    np.fmin.at(moved, bins_of(np.arctan2(y, x)), np.hypot(x, y))
+    return moved

@@ -15,16 +15,17 @@ from uav_core.kernel import kernel
 from uav_core.motion import Bounds, Command, Motion, Point, moved, point_of
 from uav_core.timeouts import stale_after
 from uav_perception.space import Space, stopping_distance
-from uav_perception.sweep import CLEAR, RANGE, Run, free_run
+from uav_perception.sweep import CLEAR, RESOLUTION, Run, free_run
 
-SLOW_SENSORS = RANGE + 1
-LIMITS = ("none", "obstacle", "unseen", "geofence", "range", "slow_sensors")
+SLOW_SENSORS = RESOLUTION + 1
+LIMITS = ("none", "obstacle", "unseen", "geofence", "range", "resolution", "slow_sensors")
 REASONS = (
     "nothing limits the speed",
     "braking for an obstacle",
     "braking for space that has not been seen",
     "braking for the geofence",
     "the scan does not reach far enough to stop from a higher speed",
+    "the cameras' pixels are too coarse to show safety.thinnest in time to stop from a higher speed",
     "slow sensors lower the top speed",
 )
 

@@ -11,6 +11,7 @@ from functools import partial
 from geometry_msgs.msg import PoseStamped, TwistStamped
 
 from uav_core import topics
+from uav_core.brake_check import check_brake
 from uav_core.config import FRAME_PERIOD
 from uav_core.motion import STOP, Command, Motion, Point, command_from
 from uav_core.next_frame import NextFrame
@@ -23,7 +24,7 @@ from uav_core.statuses import FusionStatus, MissionStatus
 from uav_core.warm_up import warm_up
 from uav_fusion.brake import LIMITS, REASONS
 from uav_fusion.step import FusionState, Inputs, fuse_one
-from uav_fusion.watchdog import APF, POLICY, InputWatchdog
+from uav_fusion.watchdog import APF, POLICY, InputWatchdog, working_cameras
 from uav_perception.space_copy import SpaceCopy
 from uav_perception.sweep import CLEAR
 
@@ -37,6 +38,7 @@ class FusionNode(StackNode):
     def __init__(self) -> None:
         sections = ("fusion", "limits", "safety", "vehicle", "perception", "cameras", "mission", "control")
         super().__init__(topics.FUSION, sections, own="fusion")
+        check_brake(self.config)
         self._watchdog, self._space, self._state = InputWatchdog(self.config), SpaceCopy(self.config), FusionState.new()
         self._waypoints, self._recoveries = NextFrame[Point | None](), NextFrame[Command]()
         self._inputs = {POLICY: (-1, STOP), APF: (-1, STOP)}  # the newest of each, with its stamp
@@ -74,11 +76,12 @@ class FusionNode(StackNode):
     def _take_frame(self, frame: Frame) -> None:
         if frame.first:
             self._state, self._unanswered = FusionState.new(), None
-        self._watchdog.scan(frame.scan, frame.state.stamp / NANOSECONDS)
         # A policy that keeps its own time is not waited for: the brake must see each frame at once.
         keeps_up = all(stamp in self._steered for stamp in list(self._stamps)[-2:])
         self._stamps.append(frame.state.stamp)
         overtaken, self._unanswered = self._unanswered is not None, (frame.state.stamp, self._space.take_in(frame))
+        working = working_cameras(self.config, frame, self._space.views)
+        self._watchdog.frame(frame.state.stamp / NANOSECONDS, working, frame.problem)
         if overtaken or not keeps_up or self._paired():
             self._answer()
 

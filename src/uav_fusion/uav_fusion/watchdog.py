@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Collection
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,10 @@ from uav_core.kernel import Array
 from uav_core.motion import Command
 from uav_core.scan import BEARINGS
 from uav_core.timeouts import TwoClockTimeout, longest_delay
+from uav_perception.views import Views
+
+if TYPE_CHECKING:
+    from uav_core.ros.frames import Frame
 
 ODOMETRY, DEPTH, POLICY, APF = "odometry", "depth", "the policy's command", "the APF's command"
 _MISSION_SILENCE = 1.5  # s: three of its heartbeats
@@ -24,8 +30,13 @@ def _core(yaw: float) -> Array:
     return np.flatnonzero(np.cos(BEARINGS - math.radians(yaw)) > math.cos(_CAMERA_CORE))
 
 
-def blind_cameras(config: Config, scan: Array) -> list[str]:
-    return [name for name, camera in config.cameras.fitted().items() if np.isnan(scan[_core(camera.yaw)]).all()]
+def working_cameras(config: Config, frame: Frame, views: Views) -> list[str]:
+    """Those whose views perception has passed on. Another scanner must know something wherever a camera would look."""
+    if frame.views is None:
+        cameras = config.cameras.fitted().items()
+        return [name for name, camera in cameras if not np.isnan(frame.scan[_core(camera.yaw)]).all()]
+    present = views.poses["camera"][views.poses["width"] > 0].tolist()
+    return [name for index, name in enumerate(config.cameras.active) if index in present]
 
 
 class InputWatchdog:
@@ -47,11 +58,10 @@ class InputWatchdog:
         self._now = stamp
         self._watches[ODOMETRY].heard(stamp)
 
-    def scan(self, ranges: Array, stamp: float) -> None:
-        self._hear(DEPTH, "arrives too late" if self._now - stamp > longest_delay(self._config) else "")
-        blind = blind_cameras(self._config, ranges)
+    def frame(self, stamp: float, working: Collection[str], problem: str = "") -> None:
+        self._hear(DEPTH, "arrives too late" if self._now - stamp > longest_delay(self._config) else problem)
         for name, camera in self._cameras.items():
-            if camera not in blind:
+            if camera in working:
                 self._watches[name].heard(self._now)
 
     def command(self, source: str, command: Command, age: float) -> None:

@@ -26,8 +26,9 @@ from uav_mission.costmap import Costmap, deflate, in_sight, inflate, make_costma
 from uav_mission.planner import Request, Workspace
 from uav_mission.progress import Progress, restart_progress, stalled_for
 from uav_mission.recovery import Recovery, Situation, look_before_moving, recover, reset_recovery
-from uav_mission.route import Route, cost_to_beat, drop_route, pick_waypoint, plan, plan_is_due
+from uav_mission.route import Route, cost_to_beat, drop_route, narrows_ahead, pick_waypoint, plan, plan_is_due
 from uav_perception.free_space import follow_take_off
+from uav_perception.occupancy import forget_beyond
 from uav_perception.space import Space
 from uav_perception.sweep import CLEAR
 
@@ -38,6 +39,7 @@ _SETTLED_SHARE, _SETTLED_TIME = 0.6, 1.0  # at the goal once within this share o
 _USUAL_SQUEEZE, _LAST_SQUEEZE = 5 / 6, 1 / 2  # the share of the margin that a route keeps, and if there is none so wide
 _DEFLATION = 2.5  # s between lowerings of the costs in three dimensions, where that is dear
 _DOUBT = 30.0  # s for which presumed obstacles are ignored, once they have closed every way
+_CLEARINGS = 2  # times for each goal that a map is cleared, in case its noise has closed a door
 _NO_GO = 12  # places where creeping failed that are kept away from, until the next goal
 _OFF_LEVEL = 0.3  # m from the inflated height at which a level flight inflates its own
 _OPEN_SKY = 60.0  # m above and below both ends that a route may go, if the bounds have no heights
@@ -68,12 +70,14 @@ class NavState(Struct):
     progress: Progress
     no_go: Annotated[Array, "f8", (_NO_GO, 3)]
     no_go_count: int
+    clearings: int
 
 
 @kernel
 def set_goal(nav: NavState, goal: Point) -> None:
     store(nav.goal, goal)
     nav.active, nav.outcome, nav.arrived, nav.blocked, nav.no_go_count = True, FLYING, 0.0, 0.0, 0
+    nav.clearings = 0
     drop_route(nav.route)
     reset_recovery(nav.recovery)
     restart_progress(nav.progress)
@@ -102,7 +106,8 @@ def navigate(config: Config, nav: NavState, space: Space, work: Workspace, motio
     if not nav.set_off:
         nav.set_off = True
         look_before_moving(config, nav.recovery, math.atan2(nav.waypoint.y - motion.y, nav.waypoint.x - motion.x))
-    now = Situation(motion, bounds_from(nav.fence), command_from(nav.policy), point_of(nav.waypoint), dt)
+    narrows = narrows_ahead(config, nav.route, costmap_of(config, nav, space, here))
+    now = Situation(motion, bounds_from(nav.fence), command_from(nav.policy), point_of(nav.waypoint), narrows, dt)
     recover(config, nav.recovery, space, nav.route, now)
     if nav.recovery.blocked:
         for axis, value in enumerate(point_of(nav.recovery.carrot)):
@@ -138,9 +143,11 @@ def _pursue(config: Config, nav: NavState, space: Space, work: Workspace, motion
         there = in_sight(costmap_of(config, nav, space, here), here, target)
     nav.arrived = nav.arrived + dt if there else 0.0
     near = min(8 * config.vehicle.radius, 0.1 * NO_PROGRESS * config.limits.max_speed)
+    # In a maze it may be getting on well, and yet stay near one place.
+    gaining = nav.route.count > 0 and nav.recovery.gain.idle < 2 * _PATIENCE
     if there and (left < _SETTLED_SHARE * radius or nav.arrived > _SETTLED_TIME):
         nav.active, nav.outcome = False, REACHED
-    elif stalled_for(nav.progress, here, near, 0.0 if nav.paused else dt) > NO_PROGRESS:
+    elif stalled_for(nav.progress, here, near, 0.0 if nav.paused else dt) > NO_PROGRESS * (1 + gaining):
         nav.active, nav.outcome = False, STUCK
     elif config.mission.use_map:
         _follow_route(config, nav, space, work, motion, dt)
@@ -171,6 +178,9 @@ def _follow_route(config: Config, nav: NavState, space: Space, work: Workspace, 
     elif math.isnan(nav.level) and motion.t > nav.doubting:
         nav.doubting = motion.t + _DOUBT
         reset_inflation(space.voxels)
+    elif space.summary.noisy and nav.clearings < _CLEARINGS and nav.blocked > _PATIENCE / 3:
+        nav.clearings, nav.blocked = nav.clearings + 1, 0.0
+        forget_beyond(space.voxels, here, 2 * config.clear_radius)
     elif nav.blocked > _PATIENCE:
         nav.active, nav.outcome = False, UNREACHABLE
 

@@ -35,3 +35,21 @@ def stalled_for(progress: Progress, here: Point, radius: float, dt: float) -> fl
         progress.stalled = 0.0
     progress.stalled += dt
     return progress.stalled
+
+
+class Gain(Struct):
+    """Progress along the route."""
+
+    left: float  # m of it at the last frame
+    least: float  # m: the least so far
+    idle: float  # s since that fell
+
+
+@kernel
+def note_gain(gain: Gain, left: float, step: float, dt: float) -> None:
+    """A gain is `step` metres. A much longer route is a new one, on which the count goes on."""
+    if left > gain.left + 8 * step:
+        gain.least = left
+    gain.left, gain.idle = left, gain.idle + dt
+    if left < gain.least - step:
+        gain.least, gain.idle = left, 0.0

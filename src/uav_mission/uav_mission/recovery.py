@@ -14,16 +14,20 @@ from uav_core.geometry import clip, length, wrap
 from uav_core.kernel import kernel, store
 from uav_core.motion import Bounds, Command, Motion, Point, distance, level_distance, minus, moved, point_of
 from uav_core.struct import Struct
-from uav_mission.progress import Progress, restart_progress, stalled_for
-from uav_mission.route import Route, advance, along
+from uav_mission.progress import Gain, Progress, note_gain, restart_progress, stalled_for
+from uav_mission.route import Route, advance, along, length_left
+from uav_perception.free_space import assumed_free
 from uav_perception.space import Space
 from uav_perception.sweep import CLEAR, UNSEEN, Run, clearance, free_run, obstacle_run, squeeze_radius
 
 _RESTING = 0.15  # m/s
 _UNSEEN_STALL, _STALL, _WANDERING = 0.3, 1.0, 4.0  # s before a recovery: at unseen space, at rest, getting nowhere
+_BALKING = 2.0  # s without a gain along the route, before a tight place
 _MOVER_PATIENCE = 5.0  # s more beside a mover, which the policy dodges better
+_FLANK = math.radians(70)
+_FACING = 0.3  # rad off the way at which a look ends; the turn carries on that far
 _SPIN_RATE, _SPIN_TIME = math.radians(30), 0.8  # rad/s, s
-_LOOK_TIME, _NARROW = 8.0, math.radians(80)  # s that a look may take; rad to each side
+_LOOK_TIME = 10.0  # s that a look may take
 _CREEP_SPEED, _CREEP_GAIN = 1.5, 2.5  # m/s; rad/s for a radian off the heading
 _CREEP_TIMEOUT = 5.0  # s of creeping within one vehicle radius, after which the route is at fault
 _TURNS = (0.0, 0.17, -0.17, 0.35, -0.35, 0.6, -0.6, 0.9, -0.9)  # rad off the route that are tried
@@ -44,6 +48,7 @@ class Recovery(Struct):
     spin: float  # 1 for left, -1 for right
     spin_left: float  # s
     progress: Progress
+    gain: Gain
 
 
 class Situation(NamedTuple):
@@ -51,6 +56,7 @@ class Situation(NamedTuple):
     fence: Bounds
     policy: Command  # what the policy last asked for
     waypoint: Point
+    narrows: bool  # the route is about to pass through a tight place
     dt: float  # s since the last frame
 
 
@@ -59,11 +65,14 @@ def reset_recovery(recovery: Recovery) -> None:
     recovery.active = recovery.creeping = recovery.blocked = False
     recovery.held_back = recovery.spin_left = recovery.look_left = 0.0
     restart_progress(recovery.progress)
+    recovery.gain.left, recovery.gain.idle = -math.inf, 0.0
 
 
 @kernel
 def recover(config: Config, recovery: Recovery, space: Space, route: Route, now: Situation) -> None:
     recovery.blocked, recovery.spin_left = False, recovery.spin_left - now.dt
+    if route.count > 0:
+        note_gain(recovery.gain, length_left(route, point_of(now.motion)), config.vehicle.radius, now.dt)
     if recovery.creeping and (route.count == 0 or _way_is_open(config, recovery, space, now)):
         reset_recovery(recovery)
     if not recovery.creeping and recovery.spin_left <= 0 and recovery.look_left <= 0:
@@ -80,20 +89,35 @@ def recover(config: Config, recovery: Recovery, space: Space, route: Route, now:
 @kernel
 def look_before_moving(config: Config, recovery: Recovery, bearing: float) -> None:
     """A narrow view leaves out the flanks of the first metres, and from further on they are too near to be seen."""
-    if config.cameras.half_view < _NARROW:
+    if config.cameras.narrow:
         recovery.look_heading, recovery.look_left = bearing, _LOOK_TIME
 
 
 @kernel
 def _look(config: Config, recovery: Recovery, space: Space, now: Situation) -> None:
-    """Turn towards what is unseen along `look_heading`, until that is seen or looking is of no use."""
+    """Turn towards what is unseen along `look_heading`, until that is seen or looking is of no use; then back."""
     run = _level_run(config, space, now, recovery.look_heading, 4 * config.vehicle.radius)
-    error = wrap(run.bearing - now.motion.yaw)
-    recovery.look_left = recovery.look_left - now.dt if run.limit == UNSEEN else 0.0
+    if run.limit == UNSEEN:
+        run = Run(run.length, UNSEEN, _flank_first(config, space, now.motion, recovery.look_heading, run.bearing))
+    error = wrap((run.bearing if run.limit == UNSEEN else recovery.look_heading) - now.motion.yaw)
+    recovery.look_left = recovery.look_left - now.dt if run.limit == UNSEEN or abs(error) > _FACING else 0.0
     if run.limit == UNSEEN and abs(error) < 0.05:
         recovery.look_left, recovery.spin, recovery.spin_left = 0.0, math.copysign(1.0, error), _SPIN_TIME
     if recovery.look_left > 0:
         store(recovery.command, Command(0.0, _CREEP_GAIN * error + math.copysign(0.2, error), 0.0))
+
+
+@kernel
+def _flank_first(config: Config, space: Space, motion: Motion, heading: float, unseen: float) -> float:
+    """At the start, one turn from flank to flank shows all that lies between them. Elsewhere, `unseen`."""
+    history, out = space.free.history, config.clear_radius - config.safety.margin / 3
+    if level_distance(point_of(motion), history.start) < config.safety.margin:
+        nearer = math.copysign(_FLANK, wrap(motion.yaw - heading))
+        for bearing in (heading + nearer, heading - nearer):
+            point = moved(point_of(history.start), Point(math.cos(bearing), math.sin(bearing), 0.0), out)
+            if not assumed_free(config, history, point):
+                return bearing
+    return unseen
 
 
 @kernel
@@ -117,7 +141,9 @@ def _begin_if_stalled(config: Config, recovery: Recovery, space: Space, route: R
         # A policy that wanders in the open, or asks for nothing, is left to it: its score must be its own.
         trying = now.policy.speed > 0 or abs(now.policy.yaw_rate) > 0
         hemmed_in = wandering > _WANDERING + patience and clearance(space, here, 4 * radius) < 4 * radius
-        if stalled or (trying and hemmed_in):
+        # Before a door, a policy may fly in circles.
+        balking = now.narrows and recovery.gain.idle > _BALKING + patience / 2
+        if stalled or (trying and (hemmed_in or balking)):
             recovery.creeping = True
             store(recovery.began_at, here)
             restart_progress(recovery.progress)

@@ -141,6 +141,15 @@ def advance(route: Route, here: Point) -> Point:
 
 
 @kernel
+def length_left(route: Route, here: Point) -> float:
+    point = advance(route, here)
+    total = distance(point, here)
+    for index in range(route.leg + 1, route.count):
+        total, point = total + distance(point, point_of(route.corners[index])), point_of(route.corners[index])
+    return total
+
+
+@kernel
 def along(route: Route, point: Point, further: float) -> Point:
     """The place `further` along the route than `point`, which is on the present leg."""
     for index in range(route.leg + 1, route.count):
@@ -164,3 +173,14 @@ def pick_waypoint(config: Config, route: Route, costmap: Costmap) -> Point:
         if ahead <= shortest or (gentle and line_cost(costmap, here, point) < math.inf):
             return point
         ahead = max(0.8 * ahead, shortest)
+
+
+@kernel
+def narrows_ahead(config: Config, route: Route, costmap: Costmap) -> bool:
+    """Whether the next few vehicle lengths of the route pass close to something, as they do only where they must."""
+    if route.count == 0:
+        return False
+    radius, point, least = config.vehicle.radius, advance(route, costmap.here), math.inf
+    for step in range(2, 10):
+        least = min(least, clearance_at(costmap, along(route, point, step * radius)))
+    return least < config.clear_radius + 0.7 * radius

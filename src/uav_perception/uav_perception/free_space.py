@@ -11,16 +11,20 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from uav_core.config import Config
-from uav_core.kernel import Array, kernel, store
+from uav_core.geometry import length
+from uav_core.kernel import Array, direction, kernel, store
 from uav_core.motion import Motion, Point, distance, level_distance, point_of
 from uav_core.struct import Struct
-from uav_perception.views import FREE, NO_RETURN, OUT_OF_VIEW, Views, look_at
+from uav_perception.views import FREE, NO_RETURN, OUT_OF_VIEW, Views, look_at, project
 
 # A frame is kept for each vehicle.radius of travel, and at the last few such places one for each heading. So turning on
 # the spot does not push out the frames of the approach, which alone saw the space just above, below and beside it.
-_TRAVEL, _PLACES, _HEADINGS = 28, 4, 16
-SLOTS = _TRAVEL + _PLACES * _HEADINGS
-THINNEST = 0.1  # m: a view is trusted as far as an obstacle this thin is sure of a pixel
+# Places of rest are kept apart, since the frames of setting off are tilted, and must not push out the level ones.
+_TRAVEL, _PLACES, _RESTS, _HEADINGS = 28, 2, 3, 16
+SLOTS = _TRAVEL + (_PLACES + _RESTS) * _HEADINGS
+_RESTING = 0.1  # m/s
+_START_HEIGHT = 1.3  # vehicle radii above and below the start in which anything is assumed
+_LOOKS = 48  # sectors round the start
 _BLIND_RADII = 6.0  # how many vehicle radii ahead of the cameras the vehicle's top and bottom come into view, at most
 _LIFTED = 0.25  # m of climb that nobody here asked for, at which it counts as a take-off
 _SETTLING = 1.5  # s after a climb that was asked for, in which the height may go on changing
@@ -31,7 +35,10 @@ class History(Struct):
     travelled: int  # frames kept for travel
     order: Annotated[Array, "i8", SLOTS]  # the slots, newest first
     last_kept: Point  # where the last frame was kept for travel
+    rests: int  # places of rest
+    last_rest: Point
     start: Point  # where the flight began
+    looked: int  # a bit for each sector round the start that a camera has faced
     settled_z: float  # the height at which the vehicle was last left
     climbed_at: float  # s
 
@@ -48,11 +55,16 @@ def keep_frame(config: Config, free: FreeSpace, views: Views, motion: Motion) ->
     if history.kept == 0:
         store(history.start, here)
         history.travelled, history.settled_z, history.climbed_at = 0, motion.z, -math.inf
-    slot = (
-        _TRAVEL
-        + history.travelled % _PLACES * _HEADINGS
-        + math.floor(motion.yaw / (2 * math.pi) * _HEADINGS) % _HEADINGS
-    )
+        history.looked = 0
+    if config.cameras.narrow and level_distance(here, history.start) < config.clear_radius:
+        _note_looks(config, history, views)
+    place = history.travelled % _PLACES
+    if length(motion.vx, motion.vy) < _RESTING:
+        if history.kept == 0 or distance(here, history.last_rest) >= config.vehicle.radius / 2:
+            history.rests = history.rests + 1 if history.kept else 0
+            store(history.last_rest, here)
+        place = _PLACES + history.rests % _RESTS
+    slot = _TRAVEL + place * _HEADINGS + math.floor(motion.yaw / (2 * math.pi) * _HEADINGS) % _HEADINGS
     if history.kept == 0 or distance(here, history.last_kept) >= config.vehicle.radius:
         slot, history.travelled = history.travelled % _TRAVEL, history.travelled + 1
         store(history.last_kept, here)
@@ -64,6 +76,17 @@ def keep_frame(config: Config, free: FreeSpace, views: Views, motion: Motion) ->
         free.poses[slot, index] = view
         for pixel in range(view.width * view.height):
             target[pixel] = source[pixel]
+
+
+@kernel
+def _note_looks(config: Config, history: History, views: Views) -> None:
+    """What stands right beside the vehicle is in view too briefly to be seen free, but long enough to be seen."""
+    out = config.clear_radius - config.safety.margin / 3
+    for sector in range(_LOOKS):
+        cos, sin = direction((sector + 0.5) * 2 * math.pi / _LOOKS)
+        for view in views.poses:
+            level = Point(history.start.x + out * cos, history.start.y + out * sin, view.position.z)
+            history.looked |= int(project(view, level)[2] > 0) << sector
 
 
 @kernel
@@ -98,27 +121,37 @@ def known_free(config: Config, free: FreeSpace, motion: Motion, point: Point, ha
     blind = max(config.cameras.apex, 0.0) + _BLIND_RADII * config.vehicle.radius
     # What is near stays known however long the vehicle waits, since no turn brings all of it into view again.
     oldest = -math.inf if distance(point, point_of(motion)) < blind else motion.t - config.safety.memory
-    verdict = seen_as(free, point, half, oldest)
+    verdict = seen_as(config, free, point, half, oldest)
     if verdict == FREE:
         return True
     start = free.history.start
-    if abs(point.z - start.z) > 1.3 * config.vehicle.radius:
-        return False
-    away = level_distance(point, start)
-    if away <= max(config.safety.start_radius, config.clear_radius):
-        return True
+    if level_distance(point, start) <= max(config.safety.start_radius, config.clear_radius):
+        return assumed_free(config, free.history, point)
     # No camera has had the space just above and below the first metres in view. There, obstacles are taken as upright.
     return (
-        away < blind
+        abs(point.z - start.z) <= _START_HEIGHT * config.vehicle.radius
+        and level_distance(point, start) < blind
         and verdict == OUT_OF_VIEW
-        and seen_as(free, Point(point.x, point.y, start.z), half, oldest) == FREE
+        and seen_as(config, free, Point(point.x, point.y, start.z), half, oldest) == FREE
     )
 
 
 @kernel
-def seen_as(free: FreeSpace, point: Point, half: float, oldest: float) -> int:
-    """FREE, or else OUT_OF_VIEW if no view had the point in its image."""
-    result, doubted = OUT_OF_VIEW, False
+def assumed_free(config: Config, history: History, point: Point) -> bool:
+    """Whether a point lies in the disc round the start. With a narrow view, only the sectors looked at count."""
+    start, away = history.start, level_distance(point, history.start)
+    if abs(point.z - start.z) > _START_HEIGHT * config.vehicle.radius:
+        return False
+    if away > max(config.safety.start_radius, config.clear_radius):
+        return False
+    sector = math.floor(math.atan2(point.y - start.y, point.x - start.x) / (2 * math.pi) * _LOOKS) % _LOOKS
+    return not config.cameras.narrow or away <= config.vehicle.radius or history.looked >> sector & 1 == 1
+
+
+@kernel
+def seen_as(config: Config, free: FreeSpace, point: Point, half: float, oldest: float, behind: float = 0.0) -> int:
+    """The best that any view says, in the order FREE, NO_RETURN, HIDDEN and OUT_OF_VIEW. See `look_at`."""
+    result = OUT_OF_VIEW
     for slot in free.history.order[: free.history.kept]:
         for index in range(free.poses.shape[1]):
             view = free.poses[np.uintp(slot), index]
@@ -126,10 +159,10 @@ def seen_as(free: FreeSpace, point: Point, half: float, oldest: float) -> int:
                 continue
             if view.t < oldest and slot != free.history.order[0]:
                 return result
-            verdict, depth = look_at(view, free.depths[np.uintp(slot), index], point, half)
+            verdict, depth = look_at(view, free.depths[np.uintp(slot), index], point, half, behind)
             # Something thin that returns nothing slips between pixels from afar, so a newer hole outranks a far view.
-            if verdict == FREE and not (doubted and depth > THINNEST * view.fx):
+            if verdict == FREE and not (result == NO_RETURN and depth > config.safety.thinnest * view.fx):
                 return FREE
-            if verdict != OUT_OF_VIEW and verdict != FREE:
-                result, doubted = verdict, doubted or verdict == NO_RETURN
+            if verdict != FREE:
+                result = max(result, verdict)
     return result

@@ -23,16 +23,20 @@ def aim_line(config: Config, view: View, t: float, position: Point, yaw: float, 
     store(view.down, Point(0.0, 0.0, -1.0))
     store(view.forward, Point(cos, sin, 0.0))
     view.t, view.fx, view.fy, view.cx, view.cy = t, focal, 0.0, width / 2, 0.5
-    view.unit, view.width, view.height = depth_unit(config), width, 1
+    view.focal, view.unit, view.width, view.height = focal, depth_unit(config), width, 1
 
 
 @compiled
-def views_from_scan(configs: Array, scan: Array, reach: float, motion: Motion, views: Views) -> None:
-    """For a scanner in place of perception: four lines, in which a clear bearing is free as far as `reach`."""
+def views_from_scan(configs: Array, scan: Array, reach: float, beam: float, motion: Motion, views: Views) -> None:
+    """For a scanner in place of perception: four lines, in which a clear bearing is free as far as `reach`.
+
+    `beam` is the angle between its rays (rad).
+    """
     focal = _SCAN_PIXELS / 2
     for index in range(4):
         view = views.poses[index]
         aim_line(configs[0], view, motion.t, point_of(motion), motion.yaw + index * math.pi / 2, focal, _SCAN_PIXELS)
+        view.focal = 1 / beam
         for column in range(_SCAN_PIXELS):
             aside = math.atan2(view.cx - column - 0.5, focal)
             measured = scan[bin_of(index * math.pi / 2 + aside)]

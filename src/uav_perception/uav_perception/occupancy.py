@@ -12,9 +12,10 @@ from uav_core.geometry import length
 from uav_core.kernel import Array, bearing_of, kernel, lowest_bit
 from uav_core.motion import Motion, Point, distance, dot, minus, moved, point_of
 from uav_core.scan import bin_of
-from uav_perception.free_space import THINNEST
+from uav_perception.thin import is_thin
 from uav_perception.views import View, Views, nearest_code, pixel_ray, project
 from uav_perception.voxels import (
+    INFLATED,
     MOVING,
     OCCUPIED,
     POSITION_BITS,
@@ -28,6 +29,8 @@ from uav_perception.voxels import (
 
 _MISSES = 12  # a point is forgotten at this count
 _NEAR_MISS, _FAR_MISS, _MOVER_MISS = 12, 3, 1  # what a frame adds: seen through when trusted or not; a mover unseen
+_THIN = 15  # in place of a count: the point is of something so thin that later pixels may well miss it
+_FINEST = 0.01  # m: such a point is forgotten only by a view that would show a thing this thin
 _EDGE_MISS = 1  # and at the image's top or bottom
 _POSE_ERROR = 0.04  # m by which a point may lie beside the pixel that hit it
 _DEPTH_ERROR = 0.04  # share of the depth by which it may lie before the surface
@@ -42,7 +45,7 @@ class Reach(NamedTuple):
 
 
 @kernel
-def forget_seen_through(voxels: Voxels, views: Views, here: Point, reach: Reach) -> None:
+def forget_seen_through(config: Config, voxels: Voxels, views: Views, here: Point, reach: Reach) -> None:
     pool = voxels.pool
     radius = block_radius(pool)
     for index in range(pool.top):
@@ -58,12 +61,16 @@ def forget_seen_through(voxels: Voxels, views: Views, here: Point, reach: Reach)
                 place = 64 * layer + lowest_bit(bits)
                 bit = bits & ~(bits - np.uint64(1))
                 bits ^= bit
-                misses = _misses(views, facing, stored_point(pool, block, place, codes[place]), pool.cell)
+                thin, count = codes[place] >> POSITION_BITS == _THIN, codes[place] >> POSITION_BITS
+                point = stored_point(pool, block, place, codes[place])
+                misses = _misses(views, facing, point, pool.cell, _FINEST if thin else config.safety.thinnest)
+                if thin and misses < _NEAR_MISS and not masks[MOVING, layer] & bit:
+                    continue
                 if masks[MOVING, layer] & bit:  # it will not stay there, whether or not that is seen
                     misses = max(misses, _MOVER_MISS)
                 if masks[PRESUMED, layer] & bit and misses > 0:
                     misses = _MISSES
-                if (codes[place] >> POSITION_BITS) + misses < _MISSES:
+                if count + misses < _MISSES:
                     codes[place] += misses << POSITION_BITS
                     continue
                 masks[OCCUPIED, layer] &= ~bit
@@ -91,18 +98,19 @@ def _facing(views: Views, centre: Point, radius: float) -> int:
 
 
 @kernel
-def _misses(views: Views, facing: int, point: Point, cell: float) -> int:
+def _misses(views: Views, facing: int, point: Point, cell: float, width: float) -> int:
+    """`width` is that of the thinnest thing that the point may belong to (m)."""
     for index in range(len(views.poses)):
         if facing >> index & 1:
             view = views.poses[index]
             u, v, depth = project(view, point)
             if depth > 0:
-                return _misses_in(view, views.depths[index], u, v, depth, cell)
+                return _misses_in(view, views.depths[index], u, v, depth, cell, width)
     return 0
 
 
 @kernel
-def _misses_in(view: View, depths: Array, u: float, v: float, depth: float, cell: float) -> int:
+def _misses_in(view: View, depths: Array, u: float, v: float, depth: float, cell: float, width: float) -> int:
     beyond = (depth * (1 + _DEPTH_ERROR) + cell / 2) / view.unit
     if depths[np.uintp(int(v) * view.width + int(u))] <= beyond:  # nearly always, so it is asked first
         return 0
@@ -111,7 +119,7 @@ def _misses_in(view: View, depths: Array, u: float, v: float, depth: float, cell
         return 0
     if view.fy > 0 and not half < v < view.height - half:  # what was hit there may be just out of the image
         return _EDGE_MISS
-    return _NEAR_MISS if depth < THINNEST * view.fx else _FAR_MISS
+    return _NEAR_MISS if depth < width * view.focal else _FAR_MISS
 
 
 @kernel
@@ -141,7 +149,8 @@ def mark_hits(config: Config, voxels: Voxels, views: Views, motion: Motion, reac
                     last, index = key, ensure_block(voxels, key[0], key[1], key[2])
                 if index >= 0:
                     moving = any_movers and _is_moving(movers, offset, motion.yaw)
-                    _occupy(voxels, np.uintp(index), x, y, z, here, dot(offset, offset), moving)
+                    thin = not moving and is_thin(config, view, depths, column, row)
+                    _occupy(voxels, np.uintp(index), (x, y, z), here, dot(offset, offset), moving, thin)
 
 
 @kernel
@@ -151,9 +160,11 @@ def _is_moving(movers: Array, offset: Point, yaw: float) -> bool:
 
 
 @kernel
-def _occupy(voxels: Voxels, index: np.uintp, x: int, y: int, z: int, here: Point, square: float, moving: bool) -> None:
-    """x, y and z are in sixteenths of a cell, and `square` is the squared distance from `here`."""
-    pool, block = voxels.pool, voxels.blocks[index]
+def _occupy(
+    voxels: Voxels, index: np.uintp, at: tuple[int, int, int], here: Point, square: float, moving: bool, thin: bool
+) -> None:
+    """`at` is in sixteenths of a cell, and `square` is the squared distance from `here`."""
+    pool, block, (x, y, z) = voxels.pool, voxels.blocks[index], at
     layer, within = np.uintp(z >> 4 & (1 << pool.layer_bits) - 1), (y >> 4 & 7) << 3 | x >> 4 & 7
     place, bit = int(np.intp(layer)) << 6 | within, np.uint64(1) << np.uint64(within)
     code = (z & 15) << 8 | (y & 15) << 4 | x & 15
@@ -161,6 +172,7 @@ def _occupy(voxels: Voxels, index: np.uintp, x: int, y: int, z: int, here: Point
         # Of a cell's points, the one nearest the vehicle is the one that it would touch.
         old = voxels.codes[index, np.uintp(place)] & (1 << POSITION_BITS) - 1
         offset = minus(stored_point(pool, block, place, old), here)
+        thin |= not moving and voxels.codes[index, np.uintp(place)] >> POSITION_BITS == _THIN
         code = old if dot(offset, offset) < square else code
         if not moving and voxels.masks[index, MOVING, layer] & bit:
             voxels.masks[index, MOVING, layer] ^= bit
@@ -170,4 +182,14 @@ def _occupy(voxels: Voxels, index: np.uintp, x: int, y: int, z: int, here: Point
         voxels.masks[index, PRESUMED, layer] &= ~bit
         voxels.masks[index, MOVING, layer] |= bit if moving else np.uint64(0)
         block.filled = block.changed = True
-    voxels.codes[index, np.uintp(place)] = code
+    voxels.codes[index, np.uintp(place)] = code | (_THIN << POSITION_BITS if thin else 0)
+
+
+@kernel
+def forget_beyond(voxels: Voxels, here: Point, kept: float) -> None:
+    """Forget the points of the blocks that lie wholly more than `kept` metres away."""
+    for index in range(voxels.pool.top):
+        block = voxels.blocks[index]
+        if block.filled and distance(block_centre(voxels.pool, block), here) > kept + block_radius(voxels.pool):
+            voxels.masks[index, :INFLATED] = 0
+            block.changed = True

@@ -68,7 +68,7 @@ def _extend(config: Config, voxels: Voxels, free: FreeSpace, start: Point, way: 
         if masks[OCCUPIED, z & 7] & bit:
             return
         if not masks[PRESUMED, z & 7] & bit:
-            if seen_as(free, point, 0.0, -math.inf) == FREE:
+            if seen_as(config, free, point, 0.0, -math.inf) == FREE:
                 return
             masks[PRESUMED, z & 7] |= bit
             voxels.codes[index, (z & 7) << 6 | within] = 0x888  # the middle of the cell

@@ -12,7 +12,7 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array, bearing_of, kernel, lowest_bit
 from uav_core.motion import Motion, Point, level_distance, minus, moved, point_of
 from uav_core.scan import BIN_WIDTH, BINS, COS, SIN, bin_of
-from uav_perception.space import Space, Spaces, space_of
+from uav_perception.space import Space, Spaces, space_of, stopping_distance
 from uav_perception.views import View, Views, pixel_ray, project
 from uav_perception.voxels import MOVING, OCCUPIED, block_centre, stored_point
 
@@ -38,7 +38,7 @@ def slice_scan(config: Config, space: Space, views: Views, motion: Motion, waypo
     scan[:] = np.nan
     for index in range(len(views.poses)):
         if views.poses[index].width > 0:
-            _clear_horizon(views.poses[index], views.depths[index], motion, scan)
+            _clear_horizon(config, views.poses[index], views.depths[index], motion, scan)
     for index in range(len(views.poses)):
         if views.poses[index].width > 0:
             _add_hits(config, views.poses[index], views.depths[index], motion, gradient, half, scan)
@@ -47,8 +47,9 @@ def slice_scan(config: Config, space: Space, views: Views, motion: Motion, waypo
 
 
 @kernel
-def _clear_horizon(view: View, depths: Array, motion: Motion, scan: Array) -> None:
-    """A bearing is seen if its horizon is in the image and has returns: the ground alone clears nothing."""
+def _clear_horizon(config: Config, view: View, depths: Array, motion: Motion, scan: Array) -> None:
+    """A bearing is seen if its horizon is in the image, and has returns or is free for the length of a stop."""
+    enough = min(stopping_distance(config, config.limits.max_speed, 0.0), config.perception.max_range) / view.unit
     cos, sin = math.cos(motion.yaw), math.sin(motion.yaw)
     middle = bin_of(bearing_of(view.forward.x, view.forward.y) - motion.yaw)
     spread = BINS // 4 if view.fy > 0 else int(math.atan(view.width / 2 / view.fx) / BIN_WIDTH) + 2
@@ -60,7 +61,8 @@ def _clear_horizon(view: View, depths: Array, motion: Motion, scan: Array) -> No
             continue
         returns = 0
         for row in range(int(v) - _HORIZON_ROWS, int(v) + _HORIZON_ROWS + 1):
-            returns += depths[min(max(row, 0), view.height - 1) * view.width + int(u)] > 0
+            code = depths[min(max(row, 0), view.height - 1) * view.width + int(u)]
+            returns += code & 1 or code > enough
             if returns == 2:
                 scan[index] = np.inf
                 break

@@ -14,7 +14,7 @@ import numpy as np
 from uav_core.config import Config
 from uav_core.jit import compiled, inlined
 from uav_core.kernel import Array, array_kernel, kernel
-from uav_core.motion import Bounds, Motion, Point, distance, point_of
+from uav_core.motion import Bounds, Motion, Point, distance, dot, minus, point_of
 from uav_core.scan import BINS
 from uav_core.struct import Struct
 from uav_perception.free_space import SLOTS, FreeSpace, History, keep_frame
@@ -37,14 +37,17 @@ from uav_perception.voxels import (
 )
 
 _EVERYWHERE = Bounds()
+_NOISY_RANGE = 12.0  # m: further off, stereo misplaces things by more than a gap is wide
 _LOCAL_BLOCKS = 8192  # for a model that only reaches as far as a stop
 
 
 class Summary(Struct):
     started: bool  # set it to false to forget everything
     level_only: bool  # the newest views are level lines
+    noisy: bool  # some view has had holes, so what was seen from afar may be misplaced
     frames: int
     near_count: int
+    sight: float  # m ahead of the centre within which the newest frame is sure to show the thinnest obstacle
     history: History
     pool: Pool
     tracks: Tracks
@@ -129,21 +132,35 @@ def update_space(config: Config, space: Space, views: Views, scan: Array, motion
     """Take in a frame. `scan` is that frame's, by which the things that move are told from the rest."""
     summary, here, local = space.summary, point_of(motion), local_reach(config)
     if not summary.started:
-        summary.started, summary.history.kept, summary.frames = True, 0, 0
-        summary.tracks.sightings[:] = 0.0
+        summary.started, summary.history.kept, summary.frames, summary.sight = True, 0, 0, math.inf
+        summary.tracks.sightings[:], summary.noisy = 0.0, False
         clear_voxels(space.voxels, config.cell)
     summary.level_only = views.poses[0].width > 0 and views.poses[0].fy == 0
-    far = max(0.9 * config.perception.max_range, local) if space.voxels.costs.shape[1] else local
+    for view in views.poses:
+        summary.noisy |= view.width > 0 and view.has_holes > 0
+    mapped = min(0.9 * config.perception.max_range, _NOISY_RANGE if summary.noisy else math.inf)
+    far = max(mapped, local) if space.voxels.costs.shape[1] else local
     reach, summary.frames = Reach(far if summary.level_only else local, far, summary.frames), summary.frames + 1
+    _update_sight(config, summary, views, motion)
     keep_frame(config, space.free, views, motion)
     update_tracks(summary.tracks, scan, motion)
     mark_movers(summary.tracks, scan, motion, summary.movers)
     make_room(space.voxels, here, local + block_radius(summary.pool))
-    forget_seen_through(space.voxels, views, here, reach)
+    forget_seen_through(config, space.voxels, views, here, reach)
     mark_hits(config, space.voxels, views, motion, reach, summary.movers)
     if space.voxels.costs.shape[1] and not summary.level_only:
         presume_surfaces(config, space.voxels, space.free, views, here)
     _list_near(space, here, local)
+
+
+@kernel
+def _update_sight(config: Config, summary: Summary, views: Views, motion: Motion) -> None:
+    """By the camera that looks most nearly ahead."""
+    heading, best = Point(math.cos(motion.yaw), math.sin(motion.yaw), 0.0), 0.5
+    for view in views.poses:
+        if view.width > 0 and dot(view.forward, heading) > best:
+            best = dot(view.forward, heading)
+            summary.sight = config.safety.thinnest * view.focal + dot(minus(view.position, point_of(motion)), heading)
 
 
 @kernel

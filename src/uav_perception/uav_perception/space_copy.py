@@ -23,7 +23,7 @@ class SpaceCopy:
         self.record, self._reach = config.record(), config.perception.max_range
         self.spaces, self.views = make_spaces(config, 1, mapping), make_views()
         unknown = np.full(BINS, np.nan, np.float32)
-        warm_up(lambda: views_from_scan(self.record, unknown, self._reach, Motion(), self.views))
+        warm_up(lambda: views_from_scan(self.record, unknown, self._reach, 1.0, Motion(), self.views))
         warm_up(lambda: self.update(unknown, Motion()))
         self.forget()
 
@@ -39,8 +39,8 @@ class SpaceCopy:
         if frame.first:
             self.forget()
         if frame.views is None:
-            reach = frame.reach if 0 < frame.reach < self._reach else self._reach
-            views_from_scan(self.record, frame.scan, reach, motion, self.views)
+            reach = min(frame.reach, self._reach)
+            views_from_scan(self.record, frame.scan, reach, frame.beam, motion, self.views)
         else:
             read_views(frame.views, self.views)
         self.update(frame.scan, motion)

@@ -23,11 +23,12 @@ from uav_core.motion import (
     nearest_on_segment,
     point_of,
 )
-from uav_perception.free_space import known_free
+from uav_perception.free_space import assumed_free, known_free, seen_as
 from uav_perception.space import Space, local_reach
+from uav_perception.views import NO_RETURN
 from uav_perception.voxels import OCCUPIED, block_centre, block_radius, stored_point
 
-CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE = range(5)
+CLEAR, OBSTACLE, UNSEEN, GEOFENCE, RANGE, RESOLUTION = range(6)
 
 
 class Run(NamedTuple):
@@ -51,6 +52,8 @@ def _probes() -> np.ndarray:
 
 
 _PROBES, _LEVEL_PROBES = _probes(), 5
+# Rows of (ahead, left). Something may stand in a hole, so the flanks keep a third of the margin from those.
+_FLANKS = np.array([(math.cos(angle), math.sin(angle)) for angle in np.radians((-85, -55, 55, 85))])
 
 
 @kernel
@@ -65,6 +68,7 @@ def free_run(
     sight = min(local_reach(config) + 0.02, config.perception.max_range - radius) - radius
     for end, cause in (
         (sight - distance(start, point_of(motion)), RANGE),
+        (space.summary.sight - radius - distance(start, point_of(motion)), RESOLUTION),
         (distance_to_bounds(fence, start, way, config.safety.margin), GEOFENCE),
         (obstacle_run(space, start, way, wanted, radius), OBSTACLE),
     ):
@@ -138,6 +142,12 @@ def _seen_run(
             point = moved(moved(point, left, radius * _PROBES[probe, 1]), up, radius * _PROBES[probe, 2])
             outside = distance(point, here) > radius
             if outside and not known_free(config, space.free, motion, point, radius * _PROBES[probe, 3]):
+                return passed, math.atan2(point.y - here.y, point.x - here.x)
+        for probe in range(len(_FLANKS) if space.summary.noisy else 0):
+            point = moved(moved(start, way, station + radius * _FLANKS[probe, 0]), left, radius * _FLANKS[probe, 1])
+            if seen_as(config, space.free, point, spare, -math.inf, spare) == NO_RETURN and not assumed_free(
+                config, space.free.history, point
+            ):
                 return passed, math.atan2(point.y - here.y, point.x - here.x)
         passed = station
     return run, 0.0

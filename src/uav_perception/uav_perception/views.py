@@ -18,6 +18,8 @@ from uav_core.struct import Struct
 
 MOST_VIEWS = 4  # in a frame
 MOST_PIXELS = 40_960  # in a view
+SKY = 60.0  # m: a return from further off is how a camera says that nothing is there
+SPECK = 5  # pixels, or cells: a return that is shorter than this may be false, and a shorter gap is filled
 BEYOND = 65_534  # the code of a ray that is free as far as perception reaches
 OUT_OF_VIEW, FREE, HIDDEN, NO_RETURN = range(4)
 
@@ -32,9 +34,12 @@ class View(Struct):
     fy: float  # 0 for a level line of ranges, which takes what it hits to be upright and endless
     cx: float  # pixels from the image's left edge
     cy: float  # and from its top edge
+    focal: float  # of the image itself, before its pixels were pooled
     unit: float  # m
     width: int  # 0 if the camera gave nothing in this frame
     height: int
+    camera: int  # its place in `cameras.active`
+    has_holes: int  # 1 if the image had any, as a stereo camera's do
 
 
 class Views(NamedTuple):
@@ -94,10 +99,13 @@ def nearest_code(view: View, depths: Array, u: float, v: float, half_u: float, h
 
 
 @kernel
-def look_at(view: View, depths: Array, point: Point, half: float) -> tuple[int, float]:
-    """What a view shows of a square round `point` that faces the camera and is 2 `half` wide; and at what depth."""
+def look_at(view: View, depths: Array, point: Point, half: float, behind: float) -> tuple[int, float]:
+    """What a view shows of a square round `point` that faces the camera and is 2 `half` wide; and at what depth.
+
+    It is free only if the view sees `behind` metres past it.
+    """
     u, v, depth = project(view, point)
     if depth == 0:
         return OUT_OF_VIEW, 0.0
     code = nearest_code(view, depths, u, v, view.fx * half / depth, view.fy * half / depth)
-    return NO_RETURN if code == 0 else FREE if code * view.unit > depth else HIDDEN, depth
+    return FREE if code * view.unit > depth + behind else HIDDEN if code & 1 else NO_RETURN, depth

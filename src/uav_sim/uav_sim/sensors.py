@@ -13,7 +13,7 @@ from uav_core.kernel import Array, direction, kernel
 from uav_core.motion import Motion, Point, has_heights
 from uav_core.scan import SECTOR_EDGES, SECTORS
 from uav_core.struct import Struct
-from uav_perception.depth import Lens
+from uav_perception.lens import Lens
 from uav_perception.lines import aim_line
 from uav_perception.views import Views, depth_code
 from uav_sim.dynamics import Body
@@ -48,7 +48,7 @@ def lines_will_do(config: Config, worlds: Sequence[World], missions: Array) -> b
         keeps_horizon = math.atan(camera.height / 2 / camera.intrinsics()[0]) > tilt + math.radians(3)
         if camera.roll or camera.pitch or abs(camera.z) > 0.05 or not keeps_horizon or Lens.of(camera).pool > 1:
             return False
-    if config.perception.despeckle or not np.isnan(missions["goal"]["z"]).all():
+    if config.perception.despeckle or config.sim.stereo or not np.isnan(missions["goal"]["z"]).all():
         return False
     band = max(config.perception.half_height, config.clear_radius) + _SWAY
     low, high = missions["start"]["z"].min() - band, missions["start"]["z"].max() + band

@@ -12,7 +12,7 @@ from uav_core.errors import UavnavError
 from uav_core.geometry import matrix_from_quaternion
 from uav_core.kernel import Array
 from uav_core.motion import Command, Point
-from uav_core.scan import resample
+from uav_core.scan import remounted, resample
 from uav_core.state import NANOSECONDS, State
 
 NEAREST_RANGE = 0.01  # m
@@ -43,13 +43,17 @@ def command_of(message: Any) -> Command:
     return Command(message.twist.linear.x, message.twist.angular.z, message.twist.linear.z)
 
 
-def scan_of(message: Any) -> Array:
-    """REP 117: -inf is something too near to measure, and a range below the minimum is no measurement."""
+def scan_of(message: Any, mount: Array | None = None) -> Array:
+    """REP 117: -inf is something too near to measure, and a range below the minimum is no measurement.
+
+    `mount` is the origin and the axes of the scan's frame in `base_link`, if it is another.
+    """
     ranges = np.array(message.ranges, np.float32)
     too_near = ranges == -np.inf
     ranges[ranges < max(message.range_min, 1e-6)] = np.nan
     ranges[too_near] = max(message.range_min, NEAREST_RANGE)
-    return resample(ranges, message.angle_min, message.angle_increment)
+    scan = resample(ranges, message.angle_min, message.angle_increment)
+    return scan if mount is None else remounted(scan, mount)
 
 
 def depth_of(message: Any) -> Array:

@@ -68,11 +68,21 @@ class Cameras:
         return max(camera.x for camera in self.fitted().values())
 
     @property
+    def outreach(self) -> float:
+        """How far from the centre the furthest camera sits (m)."""
+        return max(math.hypot(camera.x, camera.y, camera.z) for camera in self.fitted().values())
+
+    @property
     def half_view(self) -> float:
         """The widest bearing that is in view on both sides (rad)."""
         cameras = self.fitted().values()
         left, right = max(c.fov / 2 + c.yaw for c in cameras), max(c.fov / 2 - c.yaw for c in cameras)
         return math.radians(min(left, right, 180))
+
+    @property
+    def narrow(self) -> bool:
+        """Whether the vehicle's flanks are out of view, so that it must turn and look before it moves off."""
+        return self.half_view < math.radians(80)
 
     @property
     def pixel_angle(self) -> float:

@@ -81,6 +81,9 @@ class Safety:
     deceleration: float = setting(1.6, "Braking that the vehicle is sure to reach (m/s^2)", 0.1, 10)
     latency: float = setting(0.6, "Time from a frame's capture until that braking acts (s)", 0, 3)
     margin: float = setting(0.3, "Room kept beyond vehicle.radius, and from the bounds (m)", 0.05, 5)
+    thinnest: float = setting(
+        0.1, "The thinnest obstacle that must be seen in time; it can lower the speed (m)", 0.005, 5
+    )
     memory: float = setting(3.0, "How long space that was seen free stays free (s)", 0, 10)
     start_radius: float = setting(1.0, "The disc round the take-off point that counts as free (m)", 0, 10)
     timeout: float = setting(0.25, "Input is stale after this, or 2.3 of its periods if longer (s)", 0.05, 5)
@@ -94,6 +97,11 @@ class Control:
     autopilot_gain: float = setting(1.113, "The autopilot's own gain on velocity error (1/s)", 0.1, 10)
     altitude_gain: float = setting(1.0, "Climb rate per metre of altitude error (1/s)", 0.1, 5)
     max_climb_rate: float = setting(2.0, "Fastest climb or descent (m/s)", 0.1, 10)
+
+    @property
+    def authority(self) -> float:
+        """The share of the acceleration asked for that an autopilot as slow as AirSim's gives."""
+        return Control.autopilot_gain / self.autopilot_gain
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from uav_core.settings.cameras import Camera
 from uav_sim.airsim.calls import EXTERNAL, VEHICLE, Calls, Thrown, call
 from uav_sim.airsim.simulation import Simulation
 from uav_sim.airsim.vehicle import GROUND
+from uav_sim.stereo import spoil
 
 TARGET = "Target"  # the name of the object at the mission's goal
 _HOME = {"latitude": 47.641468, "longitude": -122.140165, "altitude": 122.0}  # AirSim's default
@@ -140,11 +141,10 @@ class ReadingCalls(Calls):
         served = request["pixels_as_float"] and request["image_type"] in (DEPTH_PLANAR, _DEPTH_PERSPECTIVE)
         if not served or self.sim.rng.random() < self.sim.quirks.empty_images:
             return reply
-        depth, noise = self.sim.depth(camera), self.sim.config.sim.depth_noise
+        depth = self.sim.depth(camera)
+        spoil(self.sim.config.sim, camera, depth, self.vehicle.position, self.vehicle.rotation, self.sim.rng)
         if request["image_type"] == _DEPTH_PERSPECTIVE:
             depth *= _ray_lengths(camera)
-        if noise:
-            depth *= 1 + noise * self.sim.rng.standard_normal(depth.shape, np.float32)
         return {**reply, "image_data_float": depth.astype(np.float16), "width": camera.width, "height": camera.height}
 
     @call("simAddDetectionFilterMeshName", str, int, str, VEHICLE, EXTERNAL)

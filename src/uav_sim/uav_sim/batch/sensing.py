@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +11,13 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array
 from uav_core.motion import point_of
 from uav_core.scan import SECTORS
-from uav_core.state import NANOSECONDS, State
-from uav_perception.depth import Lens, Shot, fill_views
+from uav_core.state import NANOSECONDS, History, State
+from uav_perception.depth import Shot
+from uav_perception.lens import Lens
 from uav_perception.slicing import slice_one, slice_scan
 from uav_perception.space import Spaces, space_of, update_one, update_space
 from uav_perception.views import Views, make_views
+from uav_perception.vision import Vision
 from uav_rl_policy.observation import observe_from_sectors
 from uav_sim.batch.flight import Flight, odometry
 from uav_sim.dynamics import attitude
@@ -24,6 +25,7 @@ from uav_sim.noise import normal
 from uav_sim.render import render_depth
 from uav_sim.scene import Scene
 from uav_sim.sensors import cast_lines, sense_sectors
+from uav_sim.stereo import spoil
 
 
 @compiled
@@ -70,24 +72,37 @@ class Cameras:
 
     def __init__(self, config: Config, spaces: Spaces) -> None:
         self._config, self._record, self._spaces, self._views = config, config.record(), spaces, make_views()
-        self._furthest = max(math.hypot(c.x, c.y, c.z) for c in config.cameras.fitted().values())
-        self._lenses = [Lens.of(camera) for camera in config.cameras.fitted().values()]
+        self._cameras = config.cameras.fitted()
+        # Perception asks of nothing beyond this, but stereo tells a far wall from the sky.
+        reach = config.perception.max_range + config.cameras.outreach + 0.5
+        self._far = max(reach, config.sim.stereo * config.sim.stereo_range)
+        self._lenses = {name: Lens.of(camera) for name, camera in self._cameras.items()}
+        self._visions: dict[int, tuple[Vision, History]] = {}
 
     def render(self, scene: Scene, flight: Flight) -> list[Array]:
-        config, body = self._config, flight.body
-        t = odometry(flight).t
-        pose = (np.array((body.x, body.y, body.z)), attitude(body), flight.task.world)
-        far = config.perception.max_range + self._furthest + 0.5  # perception asks of nothing beyond this
-        images = [render_depth(scene, t, camera, *pose, far) for camera in config.cameras.fitted().values()]
-        if config.sim.depth_noise:
+        sim, body, cameras = self._config.sim, flight.body, self._cameras.values()
+        t, pose = odometry(flight).t, (np.array((body.x, body.y, body.z)), attitude(body))
+        images = [render_depth(scene, t, camera, *pose, flight.task.world, self._far) for camera in cameras]
+        if sim.depth_noise or sim.stereo:
             rng = np.random.default_rng((int(flight.noise.bits), flight.steps))
-            for image in images:
-                image *= 1 + config.sim.depth_noise * rng.standard_normal(image.shape, np.float32)
+            for camera, image in zip(cameras, images):
+                spoil(sim, camera, image, *pose, rng)
         return images
 
-    def perceive(self, index: int, flight: Flight, images: Sequence[Array], rotation: Array, scan: Array) -> None:
-        motion = odometry(flight)
-        state = State(round(motion.t * NANOSECONDS), np.array(motion[1:4]), rotation, np.zeros(3), np.zeros(3))
-        fill_views(self._config, [Shot(lens, image, state) for lens, image in zip(self._lenses, images)], self._views)
+    def perceive(
+        self, index: int, flight: Flight, images: Sequence[Array], rotation: Array, scan: Array
+    ) -> dict[str, str]:
+        """Returns what is wrong with each camera that perception has refused."""
+        motion, body = odometry(flight), flight.body
+        if flight.steps == 0:
+            self._visions[index] = Vision(self._config), History()
+        vision, history = self._visions[index]
+        position, velocity, spin = np.array(
+            (motion[1:4], motion[5:8], (body.roll_rate, body.pitch_rate, body.yaw_rate))
+        )
+        history.add(state := State(round(motion.t * NANOSECONDS), position, rotation, velocity, spin))
+        shots = {name: Shot(lens, image, state) for (name, lens), image in zip(self._lenses.items(), images)}
+        problems = vision.fill(shots, history, self._views)
         slice_one(self._record, self._spaces, index, self._views, motion, point_of(flight.waypoint), scan)
         update_one(self._record, self._spaces, index, self._views, scan, motion)
+        return problems

@@ -6,13 +6,13 @@ import math
 
 import numpy as np
 
+from uav_core.brake_check import check_brake
 from uav_core.config import Config
 from uav_core.kernel import Array
 from uav_core.motion import Motion
 from uav_core.outcome import TIMEOUT
 from uav_core.scan import BEARINGS, BINS, bins_of
 from uav_core.struct import tuple_dtype
-from uav_fusion.watchdog import blind_cameras
 from uav_mission.navigators import Navigators
 from uav_perception.space import make_spaces
 from uav_perception.views import make_views
@@ -43,6 +43,8 @@ class BatchSim:
 
     def __init__(self, config: Config, task_set: TaskSet, count: int, observation: str, scale: ActionScale) -> None:
         self.config, self.record, self.task_set, self.scale = config, config.record(), task_set, scale
+        if config.sim.brake:
+            check_brake(config)
         self.tasks, self.sensing = task_set.tasks, sensing_for(config, task_set, observation)
         self.flights = Flight.zeros(count)
         self.flights["outcome"], self.flights["reset_task"] = TIMEOUT, KEEP
@@ -117,8 +119,10 @@ class BatchSim:
             sensing.sense_lines(record, scene, flights, self._mounts, self._views, self.spaces, keep, fresh, self.scans)
         else:
             for index in np.flatnonzero(fresh).tolist():
-                self._cameras.perceive(index, flights[index], *self._shoot(flights[index]), self.scans[index])
-                self._blind[index] = bool(blind_cameras(self.config, self.scans[index]))
+                flight = flights[index]
+                problems = self._cameras.perceive(index, flight, *self._shoot(flight), self.scans[index])
+                self._blind[index] = bool(problems)
+                flight.refused += bool(problems)
         if self.navigators:
             verdicts[:] = self._navigate(self.navigators, self._motions, fresh)
         guiding.observe_all(record, flights, self._kind, self._memories, self.scans, verdicts, fresh, self.observations)
