@@ -12,7 +12,7 @@ from uav_sim.world import make_world
 
 
 class Tampered(BatchSim):
-    """A batch of one. `tamper(images, flight, rotation, config)` gives the images that perception gets."""
+    """`tamper(images, flight, rotation, config)` gives the images that perception gets."""
 
     def __init__(self, config, *arguments, tamper, complaints):
         super().__init__(config.changed({"sim.render": True}), *arguments)
@@ -30,10 +30,11 @@ class Tampered(BatchSim):
         return self._tamper(images, flight, rotation, self.config), rotation
 
 
-def tampering(tamper):
+def tampering(tamper=None):
     """Options for `evaluate`, and the count of frames for each camera and cause that perception refused."""
     complaints = Counter()
-    return {"vehicles": 1, "make_batch": partial(Tampered, tamper=tamper, complaints=complaints)}, complaints
+    batch = partial(Tampered, tamper=tamper or (lambda images, *_: images), complaints=complaints)
+    return {"vehicles": 1 if tamper else None, "make_batch": batch}, complaints
 
 
 def without_returns(obstacles):

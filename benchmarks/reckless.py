@@ -69,6 +69,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flights", type=int, default=2000, help="for each pilot in level worlds")
     parser.add_argument("--rendered", type=int, default=512, help="for each pilot in three dimensions")
+    parser.add_argument("--settings", type=int, default=150, help="random configurations")
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
     config = load_config(None, args.set)
@@ -87,6 +88,12 @@ def main():
         for name, act in pilots.items():
             hits, exits, flights = crashes(config, act, count, worlds, seconds, threads=None)
             row(kind, name, flights, hits, exits)
+    totals = np.zeros(3, int)
+    for seed in range(1000, 1000 + args.settings):
+        drawn = random_config(np.random.default_rng(seed), config.changed({"train.worlds": 1}))
+        for act in (full_speed, AtRandom(15)):
+            totals += crashes(drawn, act, 8, "forest,city", 20, threads=None)
+    row(f"Level, {args.settings} random settings", "Full speed, and random", *totals[[2, 0, 1]])
 
 
 if __name__ == "__main__":

@@ -132,7 +132,7 @@ def gather(rate, delays, offsets=None):
         else:
             synchronizer.add(streams[order], messages.stamped(Image, stamp, ""))
         frames += filter(None, [synchronizer.take()])
-    return SimpleNamespace(frames=frames, offsets=synchronizer.offsets)
+    return SimpleNamespace(frames=frames, problems=synchronizer.problems())
 
 
 @pytest.mark.parametrize("rate", [10, 15, 30, 60])
@@ -140,13 +140,23 @@ def gather(rate, delays, offsets=None):
 @pytest.mark.parametrize("late", ["front", "odom"])
 def test_a_camera_or_odometry_that_arrives_late_is_used(late, delay, rate):
     result = gather(rate, {late: delay})
-    assert not result.offsets and len(result.frames) > 1.6 * rate
+    assert not result.problems and len(result.frames) > 1.6 * rate
     assert all(len(frame.images) == 2 for frame in result.frames[rate // 3 :])
     assert (np.diff([frame.state.stamp for frame in result.frames]) > 0).all()
+
+
+def test_cameras_that_have_stopped_are_named():
+    synchronizer = Synchronizer(["front"], history := History())
+    for stamp in range(0, 10**9, 10**8):
+        history.add(state_at(stamp=stamp))
+        if not stamp:
+            synchronizer.add("front", messages.stamped(Image, stamp, ""))
+            assert not synchronizer.problems()
+    assert synchronizer.problems() == {"front": "no image"}
 
 
 @pytest.mark.parametrize("jump", [4.0, -4.0, -0.8])
 def test_a_clock_that_jumps_is_named_and_holds_up_no_other_camera(jump):
     result = gather(30, {}, {"front": jump})
-    assert result.offsets == {"front": pytest.approx(jump, abs=0.05)}
+    assert list(result.problems) == ["front"] and f"its clock is {abs(jump)} s" in result.problems["front"]
     assert len(result.frames) > 55 and list(result.frames[-1].images) == ["left"]

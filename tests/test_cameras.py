@@ -143,6 +143,15 @@ def test_a_camera_that_lies_is_named_and_the_vehicle_stops_short(lie, first, cam
     assert {name for name, _ in complaints} == {"front"} and complaints["front", CAUSES[lie]]
 
 
+def test_a_mounting_that_is_corrected_is_no_lie():
+    perceiver, state = Perceiver(Config()), state_at()
+    shots = shots_of(Config(), [box(5, 0, 1, 2)], state)
+    for frame, x in enumerate((0.5, 0.5, 0.1, 0.1)):
+        lens = Lens.of(config_with(cameras__front__x=x).cameras.front)
+        perceiver.take({"front": Shot(lens, shots["front"].depth, state_at(stamp=frame * 10**8))}, state)
+        assert not perceiver.problems
+
+
 def test_it_flies_on_when_a_frozen_camera_thaws():
     freeze = Lie(LIES["frozen"], 30)
     options, complaints = tampering(
@@ -163,9 +172,19 @@ def test_it_flies_on_when_a_frozen_camera_thaws():
     ids=str,
 )
 def test_an_honest_camera_raises_no_alarm(world, settings):
-    options, complaints = tampering(lambda images, *_: images)
+    options, complaints = tampering()
     flown = fly(load_world(world), config_with(**settings), episodes=3, **options)
     assert not complaints and flown.summary()["success_rate"] > 0.6
+
+
+@pytest.mark.parametrize("clipped", [20, 65.535, 100])
+@pytest.mark.parametrize("dynamics", ["airsim", "unicycle"])
+def test_a_camera_that_clips_the_sky_and_repeats_itself_over_flat_ground_is_honest(dynamics, clipped):
+    options, complaints = tampering(
+        lambda images, *_: [np.minimum(image, clipped).astype("f2").astype("f4") for image in images]
+    )
+    flown = fly(world_with([], goal=(55, 0)), config_with(sim__dynamics=dynamics), **options)
+    assert not complaints and flown.summary()["mean_time"] < 18
 
 
 @pytest.mark.parametrize(("thinnest", "width", "top"), [(0.1, 128, 3.5), (0.02, 128, 1.35), (0.02, 640, 3.5)])

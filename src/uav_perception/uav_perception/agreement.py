@@ -12,6 +12,7 @@ from uav_perception.depth import Shot
 from uav_perception.views import SKY, View, pixel_ray, project
 
 _SAMPLES = 24  # across the earlier image
+_CLIPPED = 15.0  # m: a greatest depth beyond this may be where a camera clips, and not a surface
 _POSE_ERROR = 0.1  # m
 
 
@@ -34,6 +35,9 @@ def compare(before: Picture, after: Picture, furthest: float = SKY, noise: float
 
 @compiled
 def _compare(before: Array, then: View, after: Array, now: View, furthest: float, noise: float) -> tuple[int, int, int]:
+    greatest = before[::2, ::2].max()
+    if greatest > _CLIPPED and before[::2, ::2].min() < greatest:
+        furthest = min(furthest, greatest)
     stride, expected, compared, wrong = max(then.width // _SAMPLES, 1), 0, 0, 0
     for row in range(stride // 2, then.height, stride):
         # Rows start at different columns, so that some sample meets each trunk.

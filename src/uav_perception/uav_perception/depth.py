@@ -15,7 +15,8 @@ from uav_core.jit import compiled
 from uav_core.kernel import FAR, Array, kernel
 from uav_core.motion import Point, distance, dot, minus, moved, point_of
 from uav_core.state import NANOSECONDS, State
-from uav_perception.holes import fill_from_ground, fill_gaps
+from uav_perception.gaps import fill_gaps
+from uav_perception.holes import fill_from_ground
 from uav_perception.lens import Lens
 from uav_perception.specks import despeckled, drop_blobs, smooth
 from uav_perception.views import BEYOND, View, depth_code, depth_unit, pixel_ray
@@ -63,14 +64,17 @@ def _keep_slits(row: Array, empty: Array, pool: int) -> None:
 
 
 @kernel
-def _drop_airframe(view: View, cells: Array, centre: Point, airframe: float) -> None:
-    furthest = airframe + distance(view.position, centre)
+def _drop_airframe(view: View, cells: Array, centre: Point, airframe: float) -> bool:
+    """Make holes of the returns from the vehicle itself, and say whether there were any."""
+    furthest, dropped = airframe + distance(view.position, centre), False
     for row in range(view.height):
         for column in range(view.width):
             depth = cells[np.uintp(row), np.uintp(column)]
             if 0 < depth < furthest:
                 point = moved(view.position, pixel_ray(view, column, row), depth)
-                cells[row, column] *= distance(point, centre) >= airframe
+                if distance(point, centre) < airframe:
+                    cells[row, column], dropped = 0, True
+    return dropped
 
 
 @compiled
@@ -105,11 +109,12 @@ def encode(
     `before` and `earlier` are the camera's last cells and view, and `reach` is how far it gives returns (m).
     """
     config, cells = configs[0], raw.copy()
-    _drop_airframe(view, cells, centre, config.perception.self_radius)
+    dropped = _drop_airframe(view, cells, centre, config.perception.self_radius)
     if view.has_holes:  # a camera with none is not a stereo one, and every return of its is real
         drop_blobs(view, cells, earlier, before)
         smooth(cells)
         fill_from_ground(view, cells, reach)
+    if view.has_holes or dropped:
         fill_gaps(view, cells, config.safety.thinnest)
     for pixel, cell in enumerate(cells.ravel()):
         code = depth_code(view, float(abs(cell)))

@@ -17,11 +17,10 @@ from uav_perception.views import SKY, View, pixel_ray
 
 SATURATED = "it is saturated: every pixel is the same, where there is something to see"
 EMPTY = "it sees nothing: no pixel has a return"
-TOO_NEAR = "its depths are under 0.1 m: 16UC1 must be in millimetres, and the lens must be clear"
+TOO_NEAR = "its depths are far too small: 16UC1 must be in millimetres, and 32FC1 in metres"
 
 _BASELINE, _BLANK_BASELINE = 0.25, 3.0  # s between images that are compared; and until a blank one is the reference
 _TRIAL_RUN = 0.08  # m flown on a camera that has yet to show anything; by then the tilt has lowered its view
-_AVOWED = 1e5  # m: beyond this, a camera says outright that nothing is there, as +inf does
 
 
 class Others(NamedTuple):
@@ -62,7 +61,7 @@ class CameraHealth:
         if not same and age >= (_BASELINE if reach or not self.reach else _BLANK_BASELINE):
             if self.reference:
                 self._motion.weigh(self.reference, picture, history)
-            self.reference = picture
+            self.reference = self.reference if self._motion.suspicion else picture
         return self._motion.theory.cause
 
     def sees_level_ground(self) -> bool:
@@ -95,7 +94,7 @@ class CameraHealth:
         ground = max(view.position.z, 0.0) / max(-lowest, 1e-6)  # the depth at which it should be seen
         if fault == TOO_FAR:
             return fault if returns.min() > (8 if view.has_holes else 30) * ground else ""
-        overdue = returns[0] < _AVOWED or math.dist(shot.state.position, start) > _TRIAL_RUN
+        overdue = math.dist(shot.state.position, start) > _TRIAL_RUN
         return fault if overdue and others.level_ground and ground < self._config.perception.max_range else ""
 
 
@@ -108,15 +107,15 @@ def _is_sky_dome(cells: Array, view: View) -> bool:
 
 @compiled
 def _survey(cells: Array, earlier: Array) -> tuple[bool, bool, float]:
-    """Whether two images are the same; whether a third of the returns are within 0.1 m; and how far most reach.
+    """Whether two images are the same; whether returns crowd within 5 cm, with few just beyond; and how far most reach.
 
     That is 0 if nothing is nearer than the sky, but for the few false returns that come with many holes.
     """
     counts, returns, touching = np.zeros(int(4 * SKY) + 1, np.int64), 0, 0  # by quarters of a metre
     for depth in cells.flat:
-        returns, touching = returns + (depth > 0), touching + (0 < depth < 0.099)
+        returns, touching = returns + (depth > 0), touching + (0 < depth < 0.05) - 2 * (0.05 <= depth < 0.15)
         counts[int(4 * depth) + 1 if 0 < depth < SKY else 0] += 1
     nearer = np.cumsum(counts[1:])
     blank = nearer[-1] <= (0.1 * returns if returns < 0.8 * counts.sum() else 0)
     reach = 0.0 if blank else (np.searchsorted(nearer, 0.98 * nearer[-1]) + 1) / 4
-    return np.array_equal(cells, earlier), 3 * touching > returns, float(reach)
+    return np.array_equal(cells, earlier), 5 * touching > returns, float(reach)

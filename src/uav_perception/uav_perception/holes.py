@@ -7,7 +7,6 @@ camera's reach. Any other hole among returns stays unknown. Ground that ends wel
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from uav_core.geometry import clip, length
 from uav_core.kernel import FAR, Array, array_kernel, kernel
 from uav_core.motion import Point, dot
-from uav_perception.views import SKY, SPECK, View, pixel_ray
+from uav_perception.views import SKY, View, pixel_ray
 
 _TRUSTED = 0.88  # of the range of a last return, which is the noisiest that a camera gives
 _FADING = 0.7  # of a camera's reach: returns that end beyond this have ended for their distance
@@ -137,40 +136,3 @@ def _judge(view: View, plane: Plane, count: int, reach: float, sky_is_a_hole: bo
             if depth < free[row, column]:
                 free[row, column], solid[row, column] = depth, obstacle
         first = end
-
-
-@array_kernel
-def fill_gaps(view: View, cells: Array, thinnest: float) -> None:
-    """A narrow hole is free as far as the thinnest obstacle would not fit in it, and one short both ways for good.
-
-    Neither is free beyond the returns that end it.
-    """
-    across, down = np.empty((2, *cells.shape), np.float32), np.empty((2, *cells.shape), np.float32)
-    for row in range(view.height):
-        _measure_gaps(cells[row], across[0, row], across[1, row])
-    for column in range(view.width):
-        _measure_gaps(cells[:, column], down[0, :, column], down[1, :, column])
-    for row in range(view.height):
-        for column in range(view.width):
-            if cells[row, column] == 0:
-                wide, tall = across[0, row, column], down[0, row, column]
-                depth = min(across[1, row, column], down[1, row, column])
-                if max(wide, tall) >= SPECK:
-                    depth = min(depth, _TRUSTED * thinnest * min(view.fx, view.fy) / (min(wide, tall) + 1))
-                cells[row, column] = -depth
-
-
-@kernel
-def _measure_gaps(line: Array, lengths: Array, ends: Array) -> None:
-    """For each hole of a row or column: its gap's length, and the nearer of the depths that end that."""
-    first = 0
-    while first < len(line):
-        end = first
-        while end < len(line) and line[end] == 0:
-            end += 1
-        if end > first:
-            before, after = abs(line[first - 1]) if first else FAR, abs(line[end]) if end < len(line) else FAR
-            endless = end - first >= SPECK and (first == 0 or end == len(line))  # it may go on beyond the image
-            for index in range(first, end):
-                lengths[index], ends[index] = math.inf if endless else end - first, min(before, after)
-        first = end + 1

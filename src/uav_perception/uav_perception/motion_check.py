@@ -24,6 +24,9 @@ LATE = "its images are older than their stamps say"
 
 ENOUGH = 12  # samples on which a verdict may rest
 _SUSPECT, _GROSS = 0.1, 0.4  # shares of the samples that disagree: worth explaining; more than a mover explains
+_CONFIRMATION = 0.19  # s for which a theory must go on fitting; one of so many may fit a mover by chance
+_FITTING = 0.02  # share of the samples that may disagree with the truth
+_REPEATED = 10.0  # s within which the same suspicion again confirms it too
 _BETTER = 4  # times fewer samples must disagree under the theory that wins
 
 
@@ -42,27 +45,36 @@ class MotionCheck:
     def __init__(self, config: Config) -> None:
         self._config = config
         self.theory = Theory()  # its cause is empty while the camera is believed
+        self.suspicion: Theory | None = None
+        self._suspected = (-math.inf, Theory())  # the last suspicion, and when it arose (s)
 
     def weigh(self, before: Picture, after: Picture, history: History) -> None:
-        found = compare(before, after)
+        """While there is a `suspicion`, it must be given each new image, with the same `before`."""
+        found, t = compare(before, after), float(after.view.t)
         share = found.wrong / max(found.compared, 1)
+        agrees = share < _SUSPECT or found.wrong < ENOUGH
 
         def best(theories: Iterable[Theory]) -> tuple[float, Theory]:
             return min((self._share(theory, before, after, history, found), theory) for theory in theories)
 
-        if share < _SUSPECT or found.wrong < ENOUGH:
-            if self.theory.cause and found.compared >= 4 * ENOUGH:
-                rival = best([self.theory])[0]
-                if max(_BETTER * share, 2 * _SUSPECT) < rival < math.inf:
-                    self.theory = Theory()
-            return
         if self.theory.cause:
-            return
-        share = min(share, best(_HONEST)[0])
-        if share >= _SUSPECT:
+            if agrees and found.compared >= 4 * ENOUGH:
+                disproved = max(_BETTER * share, 2 * _SUSPECT) < best([self.theory])[0] <= 1
+                self.theory = Theory() if disproved else self.theory
+        elif self.suspicion:
+            if best([self.suspicion])[0] > max(share / _BETTER, _FITTING):
+                self.suspicion = None
+            elif t - self._suspected[0] > _CONFIRMATION:
+                self.theory, self.suspicion = self.suspicion, None
+        elif not agrees and (share := min(share, best(_HONEST)[0])) >= _SUSPECT:
             least, theory = best(_DELAYS + _GROSS_FAULTS * (share > _GROSS))
             if _BETTER * least < share:
-                self.theory = theory
+                (then, last), self._suspected = self._suspected, (t, theory)
+                again = t - then < _REPEATED and theory.cause == last.cause and abs(theory.delay - last.delay) < 0.06
+                if again or (least == 0 and found.wrong >= 4 * ENOUGH):
+                    self.theory = theory
+                else:
+                    self.suspicion = theory
 
     def _share(self, theory: Theory, before: Picture, after: Picture, history: History, honest: Agreement) -> float:
         """Of the samples that disagree under a theory; infinite if it fits only by leaving samples out."""

@@ -97,8 +97,6 @@ class PerceptionNode(StackNode):
             self._early[name] = image
             return
         self._synchronizer.add(name, image)
-        if self._history.newest is None:
-            self._problems[name] = "no odometry for the time of its image"
         self._publish_if_ready()
 
     def _publish_if_ready(self) -> None:
@@ -134,16 +132,10 @@ class PerceptionNode(StackNode):
         slice_one(space.record, space.spaces, 0, space.views, state.motion(), waypoint, self._scan)
 
     def _report(self) -> None:
-        causes = self._problems | {name: _clock_problem(offset) for name, offset in self._synchronizer.offsets.items()}
+        causes = self._problems | self._synchronizer.problems()
         causes |= dict.fromkeys(self._early, "no camera_info")
         problems = "; ".join(f"camera {name}: {cause}" for name, cause in causes.items())
         self.report(WARN if problems else OK, problems or "all cameras are working", PerceptionStatus(problems))
-
-
-def _clock_problem(offset: float) -> str:
-    if offset > 0:
-        return f"its clock is {offset:.1f} s ahead of the odometry's, or the odometry is that late"
-    return f"its clock is {-offset:.1f} s behind the odometry's, or its images are that late"
 
 
 def main() -> int:

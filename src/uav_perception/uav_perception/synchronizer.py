@@ -30,18 +30,33 @@ class Synchronizer:
         self._rates = {name: StreamTimeout(0.0) for name in self._waiting}  # on the cameras' own stamps
         self._heard: dict[str, int] = {}  # the frame's stamp when each camera last had an image ready
         self._newest = -1  # of the images that are or were ready
-        self.offsets: dict[str, float] = {}  # s by which each camera's stamps are too far ahead of the odometry
+        self._offsets: dict[str, float] = {}  # s by which each camera's stamps are too far ahead of the odometry
 
     def add(self, name: str, image: Any) -> None:
         self._rates[name].heard(stamp_of(image) / NANOSECONDS)
         now = self._history.newest
         offset = (stamp_of(image) - now.stamp) / NANOSECONDS if now else 0.0
         if abs(offset) > _FURTHEST_APART:
-            self.offsets[name] = offset
+            self._offsets[name] = offset
         else:
-            self.offsets.pop(name, None)
+            self._offsets.pop(name, None)
         if offset >= -_FURTHEST_APART:  # one that is ahead may only have overtaken its odometry
             self._waiting[name].append(image)
+
+    def problems(self) -> dict[str, str]:
+        """What is wrong with the timing of each camera that is in no frame."""
+        now, found = self._history.newest, {}
+        for name, rate in self._rates.items():
+            offset = self._offsets.get(name)
+            if now is None:
+                found[name] = "no image yet" if rate.last is None else "no odometry for the time of its image"
+            elif offset and offset > 0:
+                found[name] = f"its clock is {offset:.1f} s ahead of the odometry's, or the odometry is that late"
+            elif offset:
+                found[name] = f"its clock is {-offset:.1f} s behind the odometry's, or its images are that late"
+            elif rate.stale(now.stamp / NANOSECONDS - _FURTHEST_APART):
+                found[name] = "no image"
+        return found
 
     def take(self) -> Gathered | None:
         """The frame that is due, if any. Call it after each image and each odometry message."""
@@ -71,7 +86,7 @@ class Synchronizer:
 
     def _make_ready(self, name: str, image: Any, state: State) -> None:
         self._newest = self._heard[name] = max(self._newest, state.stamp)
-        self.offsets.pop(name, None)
+        self._offsets.pop(name, None)
         # An image that just missed its frame is dropped, or cameras that shoot together would stay a frame apart.
         if not state.stamp == self._published == self._newest:
             self._ready[name] = (image, state)

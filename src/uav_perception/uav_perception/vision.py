@@ -13,6 +13,7 @@ from uav_core.state import History
 from uav_perception.agreement import Picture
 from uav_perception.depth import Shot, cells_of, encode, view_of
 from uav_perception.health import CameraHealth, Others
+from uav_perception.lens import Lens
 from uav_perception.views import View, Views
 
 _TILTED = 0.01  # rad
@@ -24,6 +25,7 @@ class Vision:
     def __init__(self, config: Config) -> None:
         self._config, self._record, self._tilts = config, config.record(), False
         self._healths = {name: CameraHealth(config) for name in config.cameras.active}
+        self._lenses: dict[str, Lens] = {}
         self._last: dict[str, tuple[Array, View]] = {}
 
     def fill(self, shots: Mapping[str, Shot], history: History, views: Views) -> dict[str, str]:
@@ -31,9 +33,10 @@ class Vision:
         config, problems = self._config, {}
         views.poses["width"] = 0
         others = self._others()
-        for index, (name, health) in enumerate(self._healths.items()):
+        for index, name in enumerate(self._healths):
             if not (shot := shots.get(name)):
                 continue
+            health = self._health_of(name, shot.lens)
             view = view_of(config, shot.lens, shot.state, index)
             cells = cells_of(config, shot, view)
             if problem := health.check(Picture(cells, view, shot), history, others):
@@ -59,6 +62,13 @@ class Vision:
                 views.depths[index],
             )
         return problems
+
+    def _health_of(self, name: str, lens: Lens) -> CameraHealth:
+        """A new mounting or lens, as when TF comes late, would make an honest image contradict the earlier ones."""
+        known, self._lenses[name] = self._lenses.get(name, lens), lens
+        if known is not lens and not (known.pooled == lens.pooled and np.allclose(known.mount, lens.mount)):
+            self._healths[name] = CameraHealth(self._config)
+        return self._healths[name]
 
     def _others(self) -> Others:
         working = [health for health in self._healths.values() if health.reach and health.reference]

@@ -9,6 +9,7 @@ from typing import Any
 
 from uav_bringup.commands.options import config_of
 from uav_core.config import SETTINGS
+from uav_core.settings.derived import DERIVED
 
 
 def params(args: Namespace) -> dict[str, Any]:
@@ -25,7 +26,8 @@ def params(args: Namespace) -> dict[str, Any]:
         ]
         section, setting = path, SETTINGS[name]
         limits = f"{setting.low:g} to {setting.high:g}" if math.isfinite(setting.low) else ", ".join(setting.choices)
-        notes = "; ".join(filter(None, (setting.description, limits, "may change in flight" * setting.live)))
+        remarks = ("may change in flight" * setting.live, "follows the vehicle if left out" * (name in DERIVED))
+        notes = "; ".join(filter(None, (setting.description, limits, *remarks)))
         # ROS cannot tell the type of an empty list, so it refuses a file that has one.
         lines.append(f"{'  ' * (len(path) + 2)}{'# ' * (value == ())}{key}: {json.dumps(value)}  # {notes}")
     return {"text": "\n".join(lines)}

@@ -17,7 +17,7 @@ class Sim:
     response: float = setting(1.0, "How quickly the vehicle responds, as a multiple of AirSim's", 0.3, 3)
     response_spread: float = setting(0.0, "Each flight's response differs by up to this share", 0, 0.6)
     camera: str = setting("ideal", "Exact depth, or with a stereo camera's faults", choices=("ideal", "stereo"))
-    stereo_range: float = setting(20.0, "The stereo camera gives no return from further off (m)", 2, 60)
+    stereo_range: float = setting(30.0, "The stereo camera gives no return from further off (m)", 2, 60)
     depth_noise: float = setting(0.0, "Standard deviation of depth, as a share of it", 0, 0.2)
     frame_loss: float = setting(0.0, "Share of frames that never arrive", 0, 1)
     odometry_drift: float = setting(0.0, "Odometry error, as a share of the distance flown", 0, 0.1)

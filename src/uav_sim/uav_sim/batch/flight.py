@@ -41,7 +41,6 @@ class Flight(Struct):
     origin: Point  # of odom, in the world's frame; odometry's drift moves it
     drift_bearing: float
     lost: int  # frames missed in a row
-    refused: int  # frames so far in which perception has refused a camera
     hold: bool
     recovering: bool
     waypoint: Point  # in odom, as is the fence

@@ -122,7 +122,6 @@ class BatchSim:
                 flight = flights[index]
                 problems = self._cameras.perceive(index, flight, *self._shoot(flight), self.scans[index])
                 self._blind[index] = bool(problems)
-                flight.refused += bool(problems)
         if self.navigators:
             verdicts[:] = self._navigate(self.navigators, self._motions, fresh)
         guiding.observe_all(record, flights, self._kind, self._memories, self.scans, verdicts, fresh, self.observations)
