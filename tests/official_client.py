@@ -14,6 +14,13 @@ client.takeoffAsync().join()
 client.moveToZAsync(-5, 2).join()
 (image,) = client.simGetImages([airsim.ImageRequest("depth_center", airsim.ImageType.DepthPlanar, True, False)])
 report["wall"] = float(airsim.list_to_2d_float_array(image.image_data_float, image.width, image.height)[36, 64])
+client.simSetCameraFov("depth_left", 50)
+report["fov"] = client.simGetCameraInfo("depth_left").fov
+which = ("depth_center", airsim.ImageType.DepthPlanar)
+client.simClearDetectionMeshNames(*which)
+client.simSetDetectionFilterRadius(*which, 2000)
+client.simAddDetectionFilterMeshName(*which, "Target*")
+report["detected"] = len(client.simGetDetections(*which))
 client.simGetCollisionInfo()
 client.moveByVelocityAsync(3, 0, 0, 5).join()
 report["collided"] = client.simGetCollisionInfo().has_collided

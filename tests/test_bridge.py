@@ -130,7 +130,34 @@ def test_pixels_are_not_decoded_one_by_one():
 
 
 def test_the_printed_settings_are_the_ones_that_real_servers_accepted():
-    assert make_settings(Config()) == json.loads(recording("airsim-1.8")["getSettingsString"][1][3])
+    recorded = json.loads(recording("airsim-1.8")["getSettingsString"][1][3])
+    del recorded["ViewMode"]  # NoDisplay would freeze the window
+    assert make_settings(Config()) == recorded | {"MoveWorldOrigin": True}
+
+
+@pytest.mark.parametrize(("host", "address"), [("172.20.0.1", "172.20.0.1"), ("localhost", "127.0.0.1")])
+def test_airsim_is_told_to_listen_where_the_stack_will_call(host, address):
+    assert make_settings(config_with(airsim__host=host))["LocalHostIp"] == address
+
+
+def test_a_cameras_own_entry_replaces_the_default_one_whole():
+    settings = make_settings(Config())
+    (own,) = settings["Vehicles"]["Drone1"]["Cameras"]["depth_left"]["CaptureSettings"]
+    settings["CameraDefaults"] = {"CaptureSettings": [{"ImageType": 1, "FOV_Degrees": own.pop("FOV_Degrees")}]}
+    with pytest.raises(UavnavError, match="FOV_Degrees 90"):
+        check_settings(Config(), json.dumps(settings))
+
+
+@pytest.mark.parametrize(("dialect", "sets_fov"), [("airsim-1.8", True), ("cosys", False)])
+def test_only_the_releases_that_ignore_the_field_of_view_are_told_it_again(dialect, sets_fov):
+    with client_of(dialect, simSetCameraFov=[1, 0, None, None]) as (client, requests):
+        client.set_fields_of_view()
+    assert (["simSetCameraFov", ["depth_center", 70.0, "", False]] in [request[2:] for request in requests]) == sets_fov
+
+
+def test_cosys_detections_are_refused_while_they_would_be_misplaced():
+    with client_of("cosys") as (client, _), pytest.raises(UavnavError, match="MoveWorldOrigin"):
+        client.watch_for("Target", 20)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +169,8 @@ def test_the_printed_settings_are_the_ones_that_real_servers_accepted():
         ('"FOV_Degrees": 70.0', '"FOV_Degrees": 90', "FOV_Degrees 90"),
         ('"Roll": 0.0, ', "", "has no Roll"),
         ('"Roll"', '"Gimbal": {"Stabilization": 1}, "Roll"', "Gimbal"),
+        ('"SimpleFlight"', '"ArduCopter"', "VehicleType is ArduCopter"),
+        ('"Vehicles": {', '"Vehicles": {"Other": {"IsFpvVehicle": true}, ', "missing.*Vehicles.Other"),
         ('"Vehicles": {', '"Vehicles": 3, "x": {', "cannot be read"),
     ],
 )

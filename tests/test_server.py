@@ -239,6 +239,8 @@ def test_the_official_clients_fly_our_server(package, dialect):
     expected = {
         "armed": True,
         "wall": 7.5,
+        "fov": 50,
+        "detected": 0,
         "collided": True,
         "north": 7.5,
         "paused": True,

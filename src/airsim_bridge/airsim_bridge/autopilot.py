@@ -71,6 +71,7 @@ class Autopilot:
             self._last_collision, self.collision = stamp, name or "something"
 
     def _begin_takeoff(self, reading: Reading, now: float) -> None:
+        self.client.set_fields_of_view()  # here, since a restarted server has forgotten them
         self.client.arm()
         self.phase, self._since, self.collision = TAKING_OFF, now, ""
         position, altitude = reading.state.position, self.altitude

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from airsim_bridge import ned
 from airsim_bridge.protocol import DEPTH_PLANAR, DIALECTS, Dialect, Struct, decode, encode
 from airsim_bridge.rpc import REPLY_LIMIT, Connection, LinkError, RemoteError
-from airsim_bridge.settings import check_settings
+from airsim_bridge.settings import check_settings, moves_world_origin
 from airsim_bridge.wire import ProtocolError
 from uav_core.config import Config
 from uav_core.errors import UavnavError
@@ -96,9 +97,18 @@ class Client:
     def _on_camera(self) -> tuple[Any, ...]:
         return (self.vehicle, False) if self.dialect.external else (self.vehicle,)
 
+    def _on_detector(self) -> tuple[Any, ...]:
+        return (*self._on_camera(), "") if self.dialect.annotations else self._on_camera()
+
     def check_cameras(self) -> float:
         """Raise unless the server has the configured cameras; return its ClockSpeed."""
         return check_settings(self.config, self.ask(str, "getSettingsString"))
+
+    def set_fields_of_view(self) -> None:
+        """Releases 1.7.0 and 1.8.0 render about 90° whatever the settings say, and cannot be told from 1.8.1."""
+        for camera in self.config.cameras.fitted().values() if self.dialect == DIALECTS["airsim-1.8"] else ():
+            with contextlib.suppress(RemoteError):  # a server without the call has not that fault either
+                self.rpc.call("simSetCameraFov", camera.airsim_name, float(camera.fov), *self._on_camera())
 
     def arm(self) -> None:
         self.rpc.call("enableApiControl", True, self.vehicle)
@@ -168,18 +178,20 @@ class Client:
 
     def watch_for(self, name: str, reach: float) -> None:
         """Have every camera detect the objects that match `name`, within `reach` metres."""
+        if self.dialect.annotations and not moves_world_origin(self.ask(str, "getSettingsString")):
+            raise RemoteError('Cosys-AirSim misplaces detections unless settings.json has "MoveWorldOrigin": true')
         for camera in self.config.cameras.fitted().values():
             which = (camera.airsim_name, DEPTH_PLANAR)
-            self.rpc.call("simClearDetectionMeshNames", *which, *self._on_camera())
-            self.rpc.call("simSetDetectionFilterRadius", *which, 100.0 * reach, *self._on_camera())
-            self.rpc.call("simAddDetectionFilterMeshName", *which, name, *self._on_camera())
+            self.rpc.call("simClearDetectionMeshNames", *which, *self._on_detector())
+            self.rpc.call("simSetDetectionFilterRadius", *which, 100.0 * reach, *self._on_detector())
+            self.rpc.call("simAddDetectionFilterMeshName", *which, name, *self._on_detector())
 
     def detections(self) -> list[Array]:
         """Positions in odom, each object once. By `geo_point`: AirSim takes the spawn offset off `relative_pose`."""
         found = {}
         for camera in self.config.cameras.fitted().values():
             for item in self.ask(
-                ["DetectionInfo"], "simGetDetections", camera.airsim_name, DEPTH_PLANAR, *self._on_camera()
+                ["DetectionInfo"], "simGetDetections", camera.airsim_name, DEPTH_PLANAR, *self._on_detector()
             ):
                 found[item["name"]] = item["geo_point"]
         if not found:

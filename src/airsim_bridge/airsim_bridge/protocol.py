@@ -19,6 +19,7 @@ class Dialect:
     version: int = 1
     arrays: bool = False  # structs travel as arrays, and not as maps
     external: bool = True  # camera calls take an `external` argument
+    annotations: bool = False  # detection calls end in the name of an annotation layer
     modern: bool = True  # as from 1.7: simListAssets, is_blueprint, and has_collided latched until read
 
 
@@ -28,7 +29,7 @@ DIALECTS = {
         Dialect("airsim-1.6", modern=False),
         Dialect("airsim-1.8"),
         Dialect("colosseum", arrays=True),
-        Dialect("cosys", version=4, external=False),
+        Dialect("cosys", version=4, external=False, annotations=True),
     )
 }
 

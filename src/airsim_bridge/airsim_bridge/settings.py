@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from airsim_bridge.protocol import DEPTH_PLANAR
@@ -38,11 +39,25 @@ def make_settings(config: Config, clock_speed: float = 1) -> dict[str, Any]:
         "SettingsVersion": 2.0,
         "SimMode": "Multirotor",
         "ClockSpeed": clock_speed,
-        "ViewMode": "NoDisplay",
-        "LocalHostIp": "127.0.0.1",  # without it, AirSim listens on every interface and asks no password
+        "MoveWorldOrigin": True,  # without it, Cosys-AirSim misplaces its detections; the others always do this
+        "LocalHostIp": _listening_address(config.airsim.host),  # without it, AirSim listens on every interface
         "ApiServerPort": config.airsim.port,
         "Vehicles": {config.airsim.vehicle or DEFAULT_VEHICLE: vehicle},
     }
+
+
+def _listening_address(host: str) -> str:
+    """AirSim takes only a numeric one."""
+    return host if re.fullmatch(r"[\d.]+", host) else "127.0.0.1"
+
+
+def moves_world_origin(text: str) -> bool:
+    """Of settings that have passed `check_settings`."""
+    return bool(_parsed(text).get("MoveWorldOrigin"))
+
+
+def _parsed(text: str) -> Any:
+    return json.loads(text.lstrip("\ufeff"))
 
 
 def check_settings(config: Config, text: str) -> float:
@@ -51,7 +66,7 @@ def check_settings(config: Config, text: str) -> float:
     This goes by the settings alone, because asking AirSim about a camera that it lacks crashes Unreal.
     """
     try:
-        settings = json.loads(text.lstrip("\ufeff"))
+        settings = _parsed(text)
         _check_vehicle(config, settings)
         return min(max(float(settings.get("ClockSpeed", 1)), 0.05), 100.0)
     except (ValueError, TypeError, AttributeError, RecursionError):
@@ -64,7 +79,12 @@ def _check_vehicle(config: Config, settings: dict[str, Any]) -> None:
     vehicles, name = settings.get("Vehicles") or {}, config.airsim.vehicle
     if name and name not in vehicles:
         raise UavnavError(f"AirSim's settings.json has no vehicle '{name}'; it has: {', '.join(vehicles) or 'none'}")
-    name = name or min(vehicles, default=DEFAULT_VEHICLE)  # AirSim's default is the first by name
+    # AirSim's default is the last by name that is marked for the first-person view, or else the first by name.
+    marked = [key for key, vehicle in vehicles.items() if vehicle.get("IsFpvVehicle")]
+    name = name or max(marked, default=min(vehicles, default=DEFAULT_VEHICLE))
+    kind = vehicles.get(name, {}).get("VehicleType", "")
+    if kind.lower().startswith(("ardu", "physxcar")):
+        raise UavnavError(f"AirSim cannot arm or move vehicle '{name}', whose VehicleType is {kind}; use SimpleFlight")
     defaults = _depth_capture(settings.get("CameraDefaults", {}), _CAPTURE_DEFAULTS)
     for camera in config.cameras.fitted().values():
         wanted = camera_settings(camera)
@@ -77,9 +97,9 @@ def _check_vehicle(config: Config, settings: dict[str, Any]) -> None:
 
 
 def _depth_capture(camera: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    """Capture settings are for one image type each."""
+    """Capture settings are for one image type each, and a camera's own entry replaces the default one whole."""
     own = [entry for entry in camera.get("CaptureSettings", []) if entry.get("ImageType") == DEPTH_PLANAR]
-    return defaults | (own[-1] if own else {})
+    return _CAPTURE_DEFAULTS | own[-1] if own else defaults
 
 
 def _difference(wanted: dict[str, Any], given: dict[str, Any] | None, defaults: dict[str, Any]) -> str:

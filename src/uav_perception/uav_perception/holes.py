@@ -38,7 +38,7 @@ class Plane(NamedTuple):
 def fill_from_ground(view: View, cells: Array, reach: float) -> None:
     level = length(view.forward.x, view.forward.y)
     # A camera that reports the sky as far away does not mean "far away" by a hole.
-    sky_is_a_hole = np.count_nonzero(cells >= SKY) < 0.01 * cells.size
+    sky_is_a_hole = bool(np.count_nonzero(cells >= SKY) < 0.01 * cells.size)
     if level < 0.5:
         return
     ahead = Point(view.forward.x / level, view.forward.y / level, 0.0)

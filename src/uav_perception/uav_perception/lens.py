@@ -64,7 +64,7 @@ class Lens:
 
     def undistorted(self, depth: Array) -> Array:
         """Each pixel takes its nearest source, since a mean of two depths is a surface that is not there."""
-        return depth if self.undistortion is None else cv2.remap(depth, self.undistortion, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+        return depth if self.undistortion is None else cv2.remap(depth, self.undistortion, None, cv2.INTER_NEAREST)
 
 
 def _undistortion(info: Any, matrix: Array, size: tuple[int, int]) -> Array:

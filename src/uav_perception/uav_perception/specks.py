@@ -21,7 +21,7 @@ def despeckled(depth: Array, too_near: float) -> Array:
     # With no return made the furthest of all, a minimum passes over holes. For integers, 0 - 1 wraps round.
     whole = depth.dtype == np.uint16
     if whole:
-        keys = depth - np.uint16(1)
+        keys: Array = depth - np.uint16(1)
     else:
         keys = np.where(depth > 0, np.minimum(depth, np.float32(FAR / 2)), np.float32(FAR))
         keys[depth == -np.inf] = too_near

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import math
 import time
+import uuid
 from collections.abc import Callable
 
 import numpy as np
@@ -41,15 +42,14 @@ class AirsimScene:
         """Replace the obstacles placed before. The assets are 1 m across, with their origin at their centre."""
         while self._objects:
             self.client.rpc.call("simDestroyObject", self._objects.pop()[0])
-        for index, item in enumerate(obstacles):
+        for item in obstacles:
+            name = f"uavnav_{uuid.uuid4().hex}_"  # Unreal crashes if the name of a destroyed object is used again
             size = (2 * item.half_x, 2 * item.half_y) if item.half_x else (2 * item.radius,) * 2
             scale = self.client.encoded("Vector3r", ned.write_vector((*size, item.top - item.bottom), np.eye(3)))
             asset = "Cube" if item.half_x else "Cylinder"
             self._objects.append(
                 (
-                    self.client.ask(
-                        str, "simSpawnObject", f"uavnav_{index}_", asset, self._pose(item, 0.0), scale, False, False
-                    ),
+                    self.client.ask(str, "simSpawnObject", name, asset, self._pose(item, 0.0), scale, False, False),
                     item,
                 )
             )

@@ -10,8 +10,8 @@ from airsim_bridge.settings import DEFAULT_VEHICLE
 from uav_core.kernel import Function
 from uav_sim.airsim.simulation import Simulation
 
-# Arguments that the server deals with, and that a handler does not get. Not every dialect has the last two.
-VEHICLE, EXTERNAL, BLUEPRINT = object(), object(), object()
+# Arguments that the server deals with, and that a handler does not get. Not every dialect has the last three.
+VEHICLE, EXTERNAL, BLUEPRINT, ANNOTATION = object(), object(), object(), object()
 
 
 class Thrown(Exception):

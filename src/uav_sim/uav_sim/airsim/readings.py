@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import dataclasses
 import fnmatch
 import json
 import math
@@ -18,7 +19,7 @@ from uav_core.geometry import OPTICAL_AXES
 from uav_core.kernel import Array
 from uav_core.motion import point_of
 from uav_core.settings.cameras import Camera
-from uav_sim.airsim.calls import EXTERNAL, VEHICLE, Calls, Thrown, call
+from uav_sim.airsim.calls import ANNOTATION, EXTERNAL, VEHICLE, Calls, Thrown, call
 from uav_sim.airsim.simulation import Simulation
 from uav_sim.airsim.vehicle import GROUND
 from uav_sim.stereo import spoil
@@ -116,6 +117,12 @@ class ReadingCalls(Calls):
         ]
         return {"pose": self._camera_pose(camera), "fov": camera.fov, "proj_mat": {"matrix": matrix}}
 
+    @call("simSetCameraFov", str, float, VEHICLE, EXTERNAL)
+    def set_fov(self, name: str, degrees: float) -> None:
+        if not 0 < degrees < 180:
+            raise Thrown("a field of view must be between 0 and 180 degrees")
+        self._cameras[name] = dataclasses.replace(self._camera(name), fov=float(degrees))
+
     @call("simGetImages", ["ImageRequest"], VEHICLE, EXTERNAL, result=["ImageResponse"])
     def images(self, requests: list[Struct]) -> Any:
         if len(requests) > _MOST_IMAGES:
@@ -147,21 +154,21 @@ class ReadingCalls(Calls):
             depth *= _ray_lengths(camera)
         return {**reply, "image_data_float": depth.astype(np.float16), "width": camera.width, "height": camera.height}
 
-    @call("simAddDetectionFilterMeshName", str, int, str, VEHICLE, EXTERNAL)
+    @call("simAddDetectionFilterMeshName", str, int, str, VEHICLE, EXTERNAL, ANNOTATION)
     def add_filter(self, camera: str, _image_type: int, pattern: str) -> None:
         self._camera(camera)
         if fnmatch.fnmatchcase(TARGET, pattern[:100]):
             self._filters[camera] = pattern
 
-    @call("simClearDetectionMeshNames", str, int, VEHICLE, EXTERNAL)
+    @call("simClearDetectionMeshNames", str, int, VEHICLE, EXTERNAL, ANNOTATION)
     def clear_filters(self, camera: str, _image_type: int) -> None:
         self._filters.pop(camera, None)
 
-    @call("simSetDetectionFilterRadius", str, int, float, VEHICLE, EXTERNAL)
+    @call("simSetDetectionFilterRadius", str, int, float, VEHICLE, EXTERNAL, ANNOTATION)
     def set_radius(self, *_ignored: Any) -> None:
         """The detector's range is the server's own `search.range`."""
 
-    @call("simGetDetections", str, int, VEHICLE, EXTERNAL, result=["DetectionInfo"])
+    @call("simGetDetections", str, int, VEHICLE, EXTERNAL, ANNOTATION, result=["DetectionInfo"])
     def detections(self, camera: str, _image_type: int) -> list[Struct]:
         """The detector covers the whole view, so only the first camera that has a filter reports."""
         if camera != next(iter(self._filters), None):

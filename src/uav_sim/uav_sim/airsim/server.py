@@ -12,7 +12,7 @@ from typing import Any
 from airsim_bridge.protocol import decode, encode
 from airsim_bridge.wire import ProtocolError, Splitter, pack, unpack
 from uav_core.errors import UavnavError
-from uav_sim.airsim.calls import BLUEPRINT, EXTERNAL, VEHICLE, Signature, Thrown
+from uav_sim.airsim.calls import ANNOTATION, BLUEPRINT, EXTERNAL, VEHICLE, Signature, Thrown
 from uav_sim.airsim.moves import MoveCalls
 from uav_sim.airsim.readings import ReadingCalls
 from uav_sim.airsim.simulation import Simulation
@@ -103,6 +103,7 @@ class Server:
             raise _Refused(f"rpclib: server could not find function '{name}' with argument count {count}.")
         signature, method = self._handlers[name]
         absent = [EXTERNAL] * (not self.dialect.external) + [BLUEPRINT] * (not self.dialect.modern)
+        absent += [ANNOTATION] * (not self.dialect.annotations)
         kinds = [kind for kind in signature.arguments if kind not in absent]
         if count != len(kinds):  # rpclib has the two numbers the wrong way round
             raise _Refused(
@@ -128,8 +129,8 @@ class Server:
                         f"Vehicle API for '{argument}' is not available. This could either because this is "
                         "simulation-only API or this vehicle does not exist"
                     )
-            elif kind is EXTERNAL or kind is BLUEPRINT:
-                decode(bool, argument, self.dialect)
+            elif kind in (EXTERNAL, BLUEPRINT, ANNOTATION):
+                decode(str if kind is ANNOTATION else bool, argument, self.dialect)
             else:
                 own.append(decode(kind, argument, self.dialect))
                 if not _finite(own[-1]):
