@@ -155,7 +155,7 @@ def test_cameras_that_have_stopped_are_named():
     assert synchronizer.problems() == {"front": "no image"}
 
 
-@pytest.mark.parametrize("jump", [4.0, -4.0, -0.8])
+@pytest.mark.parametrize("jump", [4.0, -4.0, 0.5, -0.8])
 def test_a_clock_that_jumps_is_named_and_holds_up_no_other_camera(jump):
     result = gather(30, {}, {"front": jump})
     assert list(result.problems) == ["front"] and f"its clock is {abs(jump)} s" in result.problems["front"]

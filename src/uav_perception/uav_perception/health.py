@@ -93,7 +93,7 @@ class CameraHealth:
         lowest = min(pixel_ray(view, u, v).z for u in (0, view.width - 1) for v in (0, view.height - 1))
         ground = max(view.position.z, 0.0) / max(-lowest, 1e-6)  # the depth at which it should be seen
         if fault == TOO_FAR:
-            return fault if returns.min() > (8 if view.has_holes else 30) * ground else ""
+            return fault if 0 < ground < returns.min() / (8 if view.has_holes else 30) else ""
         overdue = math.dist(shot.state.position, start) > _TRIAL_RUN
         return fault if overdue and others.level_ground and ground < self._config.perception.max_range else ""
 
@@ -116,6 +116,6 @@ def _survey(cells: Array, earlier: Array) -> tuple[bool, bool, float]:
         returns, touching = returns + (depth > 0), touching + (0 < depth < 0.05) - 2 * (0.05 <= depth < 0.15)
         counts[int(4 * depth) + 1 if 0 < depth < SKY else 0] += 1
     nearer = np.cumsum(counts[1:])
-    blank = nearer[-1] <= (0.1 * returns if returns < 0.8 * counts.sum() else 0)
+    blank = nearer[-1] <= (max(0.1 * returns, 0.008 * cells.size) if returns < 0.8 * counts.sum() else 0)
     reach = 0.0 if blank else (np.searchsorted(nearer, 0.98 * nearer[-1]) + 1) / 4
     return np.array_equal(cells, earlier), 5 * touching > returns, float(reach)

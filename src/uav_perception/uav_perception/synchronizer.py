@@ -36,12 +36,15 @@ class Synchronizer:
         self._rates[name].heard(stamp_of(image) / NANOSECONDS)
         now = self._history.newest
         offset = (stamp_of(image) - now.stamp) / NANOSECONDS if now else 0.0
-        if abs(offset) > _FURTHEST_APART:
-            self._offsets[name] = offset
-        else:
+        if abs(offset) <= _FURTHEST_APART:
             self._offsets.pop(name, None)
-        if offset >= -_FURTHEST_APART:  # one that is ahead may only have overtaken its odometry
             self._waiting[name].append(image)
+            return
+        # After a gap, one image may overtake its odometry. More are on another clock, and must not wait for their time.
+        self._waiting[name].clear()
+        if offset > 0 and name not in self._offsets:
+            self._waiting[name].append(image)
+        self._offsets[name] = offset
 
     def problems(self) -> dict[str, str]:
         """What is wrong with the timing of each camera that is in no frame."""
