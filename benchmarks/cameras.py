@@ -34,7 +34,6 @@ OUTSIDE = [
     ("suburb", "Ideal", 40),
     ("suburb", "Stereo", 40),
     ("longleaf", "Stereo to 12 m, 128x96", 30),
-    ("longleaf", "Stereo to 12 m", 10),
     ("suburb", "Stereo to 12 m", 10),
 ]
 
