@@ -403,6 +403,7 @@ def test_a_missing_empty_foreign_or_truncated_file_gets_one_line(tmp_path, capfd
     path, _ = sample(tmp_path, name)
     data = path.read_bytes()
     recwarn.clear()
+    caplog.clear()  # of what writing the sample said
     for size in np.linspace(1, len(data) - 30, 40).astype(int):
         if name != "a.obj":  # which has no counts
             refusal(write(path, data[:size]))

@@ -38,7 +38,7 @@ def test_settings_follow_the_description_unless_they_are_given():
         assert make_config(config.overrides()) == config
 
 
-@pytest.mark.parametrize(("radius", "speed"), itertools.product((0.05, 0.2, 0.35, 1, 5), (0.1, 1, 3.5, 10)))
+@pytest.mark.parametrize(("radius", "speed"), list(itertools.product((0.05, 0.2, 0.35, 1, 5), (0.1, 1, 3.5, 10))))
 def test_every_description_is_accepted(radius, speed):
     check_brake(config_with(vehicle__radius=radius, limits__max_speed=speed))
 

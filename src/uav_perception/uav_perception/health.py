@@ -50,7 +50,7 @@ class CameraHealth:
         self._first_of_run, self.unchanged_since = first if same else picture, first if same and reach else None
         if not reach:
             self._fault = self._blank(picture, others, self._start)
-        elif not (same and self._fault):  # an image that was refused is no better for coming again
+        elif not (self._fault and (same or self._still_too_far(picture))):
             self._fault = TOO_NEAR if touching and picture.view.position.z > 0.5 else ""
         if same and not self._fault and compare(first, picture, 1000.0, 0.0).wrong >= 3:
             self._fault = SATURATED if np.ptp(picture.cells) == 0 else FROZEN
@@ -71,6 +71,13 @@ class CameraHealth:
         ends = [pixel_ray(view, column, view.height - 1).z for column in (0, view.width - 1)]
         heights = view.position.z + np.linspace(ends[0], ends[1], view.width) * cells[-1]
         return bool(np.mean(np.abs(heights) < 0.5) > 0.4)
+
+    def _still_too_far(self, picture: Picture) -> bool:
+        """Depths that are ten times too large look ordinary again once something is near."""
+        if self._fault != TOO_FAR or self.reference is None:
+            return False
+        found = compare(self.reference, picture)
+        return found.wrong >= max(found.compared / 2, ENOUGH)
 
     def _blank(self, picture: Picture, others: Others, start: Array) -> str:
         """An image with nothing near in it is a lie if something should be there."""
