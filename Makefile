@@ -8,7 +8,9 @@ ROS := $(if $(ROS_DISTRO),,ros)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo install test test-jazzy lint colcon wheel-check figures lock
+CONDA_TOOL ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+
+.PHONY: demo install test gazebo test-gazebo test-jazzy lint colcon wheel-check figures lock
 
 demo: .venv/.fly  ## fly the nodes over rolling ground, under branches and up to a goal, and save a picture
 	$(BIN)/uavnav fly --world woods --mission 14 --picture
@@ -18,10 +20,15 @@ install: .venv/.all  ## everything, training included
 # Some ROS tests fly in real time, so they do not share the machine with training.
 test: .venv/.all .venv/.clients
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not ros"
-	$(BIN)/pytest -q -n 2 --dist worksteal -m ros
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "ros and not gazebo"
+
+gazebo: .venv/.gazebo  ## Gazebo from conda-forge (3 GB), where `uavnav fly --gazebo` finds it
+
+test-gazebo: .venv/.all .venv/.gazebo
+	$(BIN)/pytest -q -n 2 -m gazebo
 
 test-jazzy: .venv-jazzy/.done  ## the ROS tests on Jazzy's wheels and NumPy 1.26
-	.venv-jazzy/bin/pytest -q -n 2 $(or $(TESTS),tests/ros)
+	.venv-jazzy/bin/pytest -q -n 2 -m "not gazebo" $(or $(TESTS),tests/ros)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -65,6 +72,13 @@ lock: .venv/.all .venv/.lint
 	.venv/clients/airsim/bin/python $(PIP) --no-build-isolation --no-deps airsim==1.8.1
 	$(PYTHON) -m venv .venv/clients/cosysairsim
 	.venv/clients/cosysairsim/bin/python $(PIP) cosysairsim==3.5.0
+	touch $@
+
+.venv/.gazebo:
+	$(if $(CONDA_TOOL),,$(error Gazebo comes from conda-forge: install micromamba, mamba or conda first))
+	rm -rf .venv/gazebo
+	$(CONDA_TOOL) create --yes --quiet --prefix $(CURDIR)/.venv/gazebo --override-channels --channel conda-forge \
+		gz-sim=10 gz-tools gz-transport-python gz-msgs-python python=3.11
 	touch $@
 
 .venv-jazzy/.done: pyproject.toml requirements/jazzy.txt

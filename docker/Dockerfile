@@ -7,19 +7,23 @@ COPY requirements/ros-install.txt requirements/
 COPY launch launch
 COPY src src
 # The ROS archive keeps only the newest version of each package, so apt's cannot be pinned.
+# pip gets an environment of its own, since it cannot upgrade a package that apt installed.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3-pip \
+    && apt-get install -y --no-install-recommends python3-venv \
     && rosdep update --rosdistro jazzy \
     && rosdep install --from-paths src --ignore-src -y \
     && rm -rf /var/lib/apt/lists/* \
-    && pip install --no-cache-dir --break-system-packages -r requirements/ros-install.txt \
+    && python3 -m venv --system-site-packages /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir -r requirements/ros-install.txt \
     && source /opt/ros/jazzy/setup.bash \
-    && colcon build --merge-install \
+    && /opt/venv/bin/python -m colcon build --merge-install \
     && rm -rf build log
 
 COPY docker/entrypoint.sh /entrypoint.sh
-ENV PATH=/opt/uavnav/install/lib/uav_bringup:$PATH ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+ENV PATH=/opt/uavnav/install/lib/uav_bringup:/opt/venv/bin:$PATH
+# `ros2 launch` runs our launch files with the system's Python, which needs those packages too.
+ENV PYTHONPATH=/opt/venv/lib/python3.12/site-packages ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
 # The image's own unprivileged user, ubuntu.
 USER 1000
 ENV HOME=/home/ubuntu

@@ -22,7 +22,7 @@ services:
   airsim:
     <<: *uavnav
     profiles: [airsim]
-    command: [ros2, launch, uav_bringup, airsim.launch.py, "port:=${AIRSIM_PORT:-41451}"]
+    command: [ros2, launch, uav_bringup, airsim.launch.py, "host:=${AIRSIM_HOST:-127.0.0.1}", "port:=${AIRSIM_PORT:-41451}"]
 
   rviz:
     <<: *uavnav

@@ -1,4 +1,4 @@
-"""Fly a real vehicle through MAVROS. `ros2 launch uav_bringup hardware.launch.py -s` lists the arguments."""
+"""Fly PX4 or ArduPilot. `ros2 launch uav_bringup hardware.launch.py -s` lists the arguments."""
 
 from launch import LaunchDescription
 

@@ -10,7 +10,7 @@ LAYERS = (
     ("uav_perception", "uav_control", "uav_apf"),
     ("uav_rl_policy", "uav_fusion", "uav_mission", "airsim_bridge", "uav_hardware", "uav_viz"),
     ("uav_sim",),
-    ("uav_training",),
+    ("uav_training", "gazebo_bridge"),
     ("uav_bringup",),
 )
 PACKAGES = [name for layer in LAYERS for name in layer]
@@ -20,12 +20,13 @@ ROSDEP_KEYS = {
     "cv2": "python3-opencv",
     "msgpack": "python3-msgpack",
     "matplotlib": "python3-matplotlib",
+    "serial": "python3-serial",
     "PIL": "python3-pil",
 }
-FROM_PIP = {"numba", "onnxruntime", "gymnasium", "mcap", "rosbags"}  # requirements/ros-install.txt
+FROM_PIP = {"numba", "onnxruntime", "gymnasium", "mcap", "pymavlink", "rosbags"}  # requirements/ros-install.txt
 FROM_EXTRAS = {"torch", "stable_baselines3", "onnx", "tqdm", "distributed"}
 FROM_EXTRAS |= {"trimesh", "collada", "laspy", "lazrs", "pypcd4", "tifffile", "imagecodecs"}
-RUN_NOT_IMPORTED = {"uav_bringup": {"uav_apf", "uav_fusion", "uav_hardware", "uav_perception", "ros2launch", "rviz2"}}
+RUN_NOT_IMPORTED = {"uav_bringup": {"uav_apf", "uav_fusion", "uav_perception", "ros2launch", "rviz2"}}
 
 
 def imports_of(package):

@@ -12,8 +12,9 @@ import msgpack
 import numpy as np
 import pytest
 
+from airsim_bridge.cameras import check_cameras, find_cameras
 from airsim_bridge.client import connect
-from airsim_bridge.settings import check_settings, make_settings
+from airsim_bridge.settings import make_settings, read_settings
 from airsim_bridge.wire import ProtocolError, Splitter, pack, unpack
 from scripted import RECORDINGS, recording, replaying, scripted
 from support import config_with
@@ -41,6 +42,13 @@ def client_of(dialect, settings=None, **labels):
         yield client, requests
 
 
+def adopted(settings):
+    """The cameras that are flown with, when the server has these settings and gives no image."""
+    replies = {"getSettingsString": [1, 0, None, settings], "simGetImages": "simGetImages_empty"}
+    with client_of("airsim-1.8", **replies) as (client, _):
+        return client.config.changed(find_cameras(client)).cameras
+
+
 def images_reply(pixels, width=16, height=8):
     """The recorded reply with other pixels, in the one dialect whose structs are easy to edit."""
     reply = recording("airsim-1.8")["simGetImages_3x_float"][1]
@@ -51,14 +59,14 @@ def images_reply(pixels, width=16, height=8):
 def test_the_dialect_is_detected_and_the_real_settings_fit(dialect):
     with client_of(dialect) as (client, _):
         assert client.dialect.name == dialect
-        assert client.check_cameras() == 1
+        assert find_cameras(client) == {} and client.settings().clock_speed == 1
 
 
 @every_dialect
 def test_our_requests_are_the_official_clients(dialect):
     """4763: the number of arguments. 3316: planar depth. 2972: not moveByVelocityZ. 4271: no camera info."""
     with client_of(dialect) as (client, requests):
-        client.check_cameras()
+        check_cameras(client)
         client.arm()
         client.move((0.0, 2.0, 0.0), -math.radians(30), 0.5)  # north, turning right
         client.capture()
@@ -144,8 +152,7 @@ def test_a_cameras_own_entry_replaces_the_default_one_whole():
     settings = make_settings(Config())
     (own,) = settings["Vehicles"]["Drone1"]["Cameras"]["depth_left"]["CaptureSettings"]
     settings["CameraDefaults"] = {"CaptureSettings": [{"ImageType": 1, "FOV_Degrees": own.pop("FOV_Degrees")}]}
-    with pytest.raises(UavnavError, match="FOV_Degrees 90"):
-        check_settings(Config(), json.dumps(settings))
+    assert adopted(json.dumps(settings)).left.fov == 90
 
 
 @pytest.mark.parametrize(("dialect", "sets_fov"), [("airsim-1.8", True), ("cosys", False)])
@@ -160,28 +167,39 @@ def test_cosys_detections_are_refused_while_they_would_be_misplaced():
         client.watch_for("Target", 20)
 
 
+def test_the_servers_own_cameras_are_flown_with_whatever_their_names_number_and_size():
+    settings = make_settings(config_with(cameras__front__width=200, cameras__front__z=-0.1))
+    left, front, right = settings["Vehicles"]["Drone1"]["Cameras"].values()
+    settings["Vehicles"]["Drone1"]["Cameras"] = {
+        "down": front | {"Pitch": -90},
+        "rear": right | {"Yaw": 180},
+        "port": left | {"Yaw": 300},
+        "nose": front,
+    }
+    cameras = adopted(json.dumps(settings))
+    assert {name: camera.airsim_name for name, camera in cameras.fitted().items()} == {"left": "port", "front": "nose"}
+    assert (cameras.front.width, cameras.front.z, cameras.left.yaw) == (200, -0.1, 60)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"depth_left"', '"other"', "'depth_left' is missing.*Vehicles.Drone1.Cameras.*\"Yaw\": -70"),
-        ('"Yaw": -70.0', '"Yaw": 70.0', "has Yaw 70, not -70"),
-        ('"ImageType": 1', '"ImageType": 0', "has Width 256 for ImageType 1, not 128"),
-        ('"FOV_Degrees": 70.0', '"FOV_Degrees": 90', "FOV_Degrees 90"),
+        ('"Pitch": 0.0', '"Pitch": -40', 'does not look ahead.*Vehicles.Drone1.Cameras.*"Yaw": 0'),
         ('"Roll": 0.0, ', "", "has no Roll"),
         ('"Roll"', '"Gimbal": {"Stabilization": 1}, "Roll"', "Gimbal"),
         ('"SimpleFlight"', '"ArduCopter"', "VehicleType is ArduCopter"),
-        ('"Vehicles": {', '"Vehicles": {"Other": {"IsFpvVehicle": true}, ', "missing.*Vehicles.Other"),
+        ('"Vehicles": {', '"Vehicles": {"Other": {"IsFpvVehicle": true}, ', "no depth image.*Vehicles.Other"),
         ('"Vehicles": {', '"Vehicles": 3, "x": {', "cannot be read"),
     ],
 )
-def test_a_camera_that_differs_gets_a_message_that_says_what_to_put(old, new, message):
+def test_where_no_camera_will_do_the_message_says_what_to_put(old, new, message):
     with pytest.raises(UavnavError, match=message):
-        check_settings(Config(), json.dumps(make_settings(Config())).replace(old, new))
+        adopted(json.dumps(make_settings(Config())).replace(old, new))
 
 
 def test_a_wrong_vehicle_name_lists_the_right_ones():
     with pytest.raises(UavnavError, match=r"no vehicle 'Scout'.*it has: Drone1"):
-        check_settings(config_with(airsim__vehicle="Scout"), json.dumps(make_settings(Config())))
+        read_settings(json.dumps(make_settings(Config())), "Scout")
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,10 @@ def test_a_camera_that_lies_is_named_and_the_vehicle_stops_short(lie, first, cam
     world = world_with([box(25, 0, 1, 100)], time_limit=12)
     flown = fly(world, config_with(sim__camera=camera, **RECKLESS), full_speed, **options)
     assert flown.episodes["outcome"][0] != COLLISION and flown.trace["speed"][-10:].max() == 0
-    assert {name for name, _ in complaints} == {"front"} and complaints["front", CAUSES[lie]]
+    causes = (
+        {CAUSES[lie], motion_check.FROZEN} if "late" in lie and first == 0 else {CAUSES[lie]}
+    )  # at first it repeats
+    assert {name for name, _ in complaints} == {"front"} and any(complaints["front", cause] for cause in causes)
 
 
 def test_a_mounting_that_is_corrected_is_no_lie():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from airsim_bridge.levelling import levelled
-from uav_control.tracking import HeightHold, climb_setpoint, velocity_setpoint
+from uav_control.tracking import Tracker, restart, track
 from uav_core.config import CONTROL_PERIOD, Config
 from uav_core.geometry import GRAVITY, euler_from_matrix, wrap
 from uav_core.motion import STOP, Command, Motion, Point
@@ -53,13 +53,13 @@ def test_the_full_model_follows_recorded_airsim_flights_and_rises_as_they_do(nam
 
 def fly(body, command, seconds, level=False, hold=None):
     """Through the bridge's loop."""
-    states, hold = [], HeightHold.new() if hold is None else hold
+    states = []
+    if hold is None:
+        restart(hold := Tracker.new(), Motion(0.0, *(body[name] for name in Motion._fields[1:])))
     for _ in range(round(seconds / CONTROL_PERIOD)):
         motion = Motion(0.0, *(body[name] for name in Motion._fields[1:]))
-        east, north = velocity_setpoint(Config(), motion, command.speed, command.yaw_rate)
-        setpoint = levelled(
-            Point(east, north, climb_setpoint(Config(), hold, motion, command.climb)), motion, axes(body)[2]
-        )
+        east, north, _ = wanted = track(Config(), hold, motion, command, CONTROL_PERIOD)
+        setpoint = levelled(wanted, motion, axes(body)[2])
         if level:
             advance_level(body, (east, north), command.yaw_rate, CONTROL_PERIOD, 1.0)
         else:
@@ -78,7 +78,7 @@ def test_a_sudden_stop_keeps_the_horizon_and_the_height_and_does_not_reverse():
 
 
 def test_the_height_is_held_where_a_climb_ends():
-    body, hold = Body.new(), HeightHold.new()
+    body, hold = Body.new(), Tracker.new()
     fly(body, Command(2.0, 0.0, 0.9), 4, hold=hold)
     ended, rest = body.z, fly(body, STOP, 6, hold=hold)["z"]
     assert ended == pytest.approx(3.6, abs=0.2) and np.abs(rest - ended).max() < 0.3

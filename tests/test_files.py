@@ -194,3 +194,17 @@ def test_a_seed_fixes_a_random_world_and_its_missions(family):
         assert np.hypot(east, north).min() > 7 and np.abs(up).max() > 1
     else:
         assert np.hypot(east, north) == pytest.approx(50) and np.isnan(up).all()
+
+
+def test_each_namespace_reads_its_own_blocks_of_a_parameter_file(tmp_path):
+    (tmp_path / "fleet.yaml").write_text(
+        """
+/one/uav_fusion: {ros__parameters: {limits.max_speed: 1}}
+/**: {ros__parameters: {limits.max_speed: 2, vehicle.altitude: 3}}
+two:
+  /**: {ros__parameters: {vehicle.altitude: 7}}
+  amcl: {ros__parameters: {particles: 500}}
+"""
+    )
+    configs = [load_config(tmp_path / "fleet.yaml", namespace=name) for name in ("/", "/one", "/two")]
+    assert [(c.limits.max_speed, c.vehicle.altitude) for c in configs] == [(2, 3), (1, 3), (2, 7)]

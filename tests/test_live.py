@@ -1,4 +1,4 @@
-"""The autopilot and the live environment, against our server."""
+"""The vehicle layer and the live environment, against our server."""
 
 import contextlib
 import gc
@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import uav_training  # noqa: F401
-from airsim_bridge.autopilot import Autopilot
+from airsim_bridge.backend import AirsimBackend
 from airsim_bridge.client import at_address, connect
 from airsim_bridge.protocol import DIALECTS
 from support import config_with, uavnav_json, world_with
+from uav_control.layer import VehicleLayer
 from uav_core.motion import Command
 from uav_core.statuses import FLYING, LANDED
 from uav_sim.airsim.background import serving
@@ -29,11 +30,12 @@ def autopilot(world, config=LOCKSTEP, **quirks):
         serving(config, world, Quirks(**quirks)) as served,
         contextlib.closing(connect(at_address(config, served.address))) as client,
     ):
-        pilot = Autopilot(client)
+        pilot = VehicleLayer(client.config, AirsimBackend(client))
+        pilot.take_off()
 
         def fly(command, seconds):
             for _ in range(round(seconds * 20)):
-                pilot.step(client.read(), Command(*command))
+                pilot.step(pilot.backend.read(), Command(*command))
             pilot.check_collision()
 
         yield pilot, fly
@@ -45,7 +47,7 @@ def test_a_hit_is_seen_in_every_dialect_and_the_ground_is_not_one(dialect):
     with autopilot(world_with([box(6, 0, 2, 2)]), dialect=dialect) as (pilot, fly):
         fly((0, 0), 6)
         assert (pilot.phase, pilot.collision) == (FLYING, "")
-        pilot.client.last_collision()  # another reader
+        pilot.backend.client.last_collision()  # another reader
         fly((2, 0), 4)
         assert pilot.collision == "obstacle 0"
 
@@ -77,17 +79,18 @@ def test_after_a_climb_a_jump_of_the_clock_leaves_the_height_alone():
         serving(LOCKSTEP, world_with([])) as served,
         contextlib.closing(connect(at_address(LOCKSTEP, served.address))) as client,
     ):
-        pilot = Autopilot(client)
+        pilot = VehicleLayer(client.config, AirsimBackend(client))
+        pilot.take_off()
         for step in range(320):
             served.server.sim.epoch -= 10**10 * (step == 240)
-            pilot.step(client.read(), Command(0.0, 0.0, 1.0 * (120 <= step < 200)))
+            pilot.step(pilot.backend.read(), Command(0.0, 0.0, 1.0 * (120 <= step < 200)))
         assert pilot.phase == FLYING and pilot.state.position[2] == pytest.approx(9, abs=0.2)
 
 
 def test_a_reset_is_not_taken_for_a_collision():
     with autopilot(world_with([])) as (pilot, fly):
         fly((0, 0), 6)
-        pilot.client.rpc.call("reset")
+        pilot.backend.client.rpc.call("reset")
         fly((0, 0), 0)
         assert pilot.collision == ""
         fly((0, 0), 6)
@@ -97,10 +100,10 @@ def test_a_reset_is_not_taken_for_a_collision():
 def test_it_lands_and_takes_off_again():
     with autopilot(world_with([])) as (pilot, fly):
         fly((0, 0), 6)
-        pilot.airborne = False
-        fly((2, 0), 8)
+        pilot.land()
+        fly((2, 0), 10)
         assert (pilot.phase, pilot.collision) == (LANDED, "") and np.abs(pilot.state.position).max() < 0.1
-        pilot.airborne = True
+        pilot.take_off()
         fly((0, 0), 6)
         assert (pilot.phase, pilot.collision) == (FLYING, "")
 
@@ -108,9 +111,9 @@ def test_it_lands_and_takes_off_again():
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_detections_come_in_odom(dialect):
     with autopilot(world_with([], start=(20, -10), goal=(28, -4)), dialect=dialect) as (pilot, _):
-        assert pilot.client.detections() == []
-        pilot.client.watch_for("Tar*", 15)
-        assert pilot.client.detections()[0][:2] == pytest.approx((8, 6), abs=0.01)
+        assert pilot.backend.client.detections() == []
+        pilot.backend.client.watch_for("Tar*", 15)
+        assert pilot.backend.client.detections()[0][:2] == pytest.approx((8, 6), abs=0.01)
 
 
 def test_a_live_step_is_a_tenth_of_a_second_however_long_thinking_takes():

@@ -6,9 +6,11 @@ import pytest
 import yaml
 
 from packages import LAYERS, PACKAGES, ROOT, dependencies_of, imports_of
+from support import world_with
 from uav_bringup.graph import CONFIG_FOLDER
 from uav_bringup.launch_plan import ARGUMENTS, plan_launch
-from uav_core.config import load_config
+from uav_core.config import Config, load_config
+from uav_sim.airsim.background import serving
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -37,24 +39,21 @@ def test_the_fast_simulator_needs_no_ros_and_no_torch():
 
 
 @pytest.mark.parametrize("kind", ARGUMENTS)
-def test_each_launch_file_plans_the_graph(kind):
-    plan = plan_launch(
-        kind,
-        {
-            "goal": "[10, -5]",
-            "policy": "classical",
-            "namespace": "uav2",
-            "rviz": "True",
-            "front_image": "/d435/depth/image_rect_raw",
-        },
-    )
+def test_each_launch_file_plans_the_graph(kind, tmp_path, monkeypatch):
+    given = {"goal": "[10, -5]", "policy": "classical", "namespace": "uav2", "rviz": "True"}
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "gz").touch(0o755)  # planning only looks for it
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with serving(Config(), world_with([])) as served:
+        port = served.address.split(":")[1]
+        plan = plan_launch(kind, given | {"port": port, "front_image": "/d435/depth/image_rect_raw"})
     names, config = [node.name for node in plan.nodes], load_config(plan.parameters)
     assert (ROOT / "launch" / f"{kind}.launch.py").exists() and all(
         argument.description for argument in ARGUMENTS[kind].values()
     )
     assert len(names) == 8 and ("uav_hardware" in names) == (kind == "hardware") == config.perception.despeckle
     assert (config.mission.goal, config.policy.name, plan.namespace) == ((10, -5), "classical", "/uav2")
-    assert len(plan.others) == (kind == "sim") == bool(config.mission.bounds)
+    assert len(plan.others) == (kind == "sim") and bool(config.mission.bounds) == (kind in ("sim", "gazebo"))
     assert (("camera/front/depth/camera_info", "/d435/depth/camera_info") in plan.remappings) == (kind == "hardware")
 
 

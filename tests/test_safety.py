@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -238,15 +240,31 @@ def test_one_blind_camera_or_a_nan_command_is_a_fault(clock):
 def test_the_vehicle_obeys_only_fresh_finite_commands(clock):
     held = CommandGate(CONFIG)
     held.take(Command(2.0, 0.1, 0.5), 10.0, 10.0)
-    assert (held.current(10.2), held.current(10.29)) == ((2.0, 0.1, 0.5), STOP)
+    assert (held.current(10.2), held.current(10.29)) == ((2.0, 0.1, 0.5), None)
     for speed, stamp in ((math.inf, 11.0), (2.0, 10.0)):
         held.take(Command(speed, 0.0), stamp, 11.0)
-        assert held.current(11.0) == STOP
+        assert held.current(11.0) is None
 
 
 def test_dds_leaves_loopback_only_when_asked():
     assert dds_environment({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, False)
-    assert dds_environment({"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp"}, False) == {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"
-    }
+    assert dds_environment({"RMW_IMPLEMENTATION": "rmw_other"}, False) == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    assert (
+        dds_environment({"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, True)["ROS_AUTOMATIC_DISCOVERY_RANGE"]
+        == "SUBNET"
+    )
+    assert not dds_environment({"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp", "CYCLONEDDS_URI": "mine.xml"}, False)
     assert not dds_environment({}, True) and not dds_environment({"ROS_STATIC_PEERS": "127.0.0.2"}, False)
+
+
+def test_a_socket_that_cyclone_opens_on_every_interface_is_confined_to_loopback():
+    script = """
+import os, socket
+from uav_core.network import confine_cyclone, dds_environment
+os.environ.update(dds_environment({"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp"}, False))
+unbound = socket.socket(type=socket.SOCK_DGRAM)  # its address is 0.0.0.0, though it has no port to be reached at
+confine_cyclone()
+print(unbound.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16), open(os.environ["CYCLONEDDS_URI"]).read())
+"""
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert said.startswith("b'lo") and 'NetworkInterface address="127.0.0.1"' in said

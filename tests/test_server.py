@@ -247,5 +247,9 @@ def test_the_official_clients_fly_our_server(package, dialect):
         "still": True,
         "home": 0,
         "controlled": False,
+        **dict.fromkeys(("vehicles", "landed", "staged"), True),
+        "east": 1,
     }
-    assert json.loads(done.stdout.splitlines()[-1]) == pytest.approx(expected, abs=0.1)
+    report = json.loads(done.stdout.splitlines()[-1])
+    assert set(report.pop("called")) == set(served.server._handlers)
+    assert report == pytest.approx(expected, abs=0.1)

@@ -13,6 +13,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: make test
+      - run: sudo apt-get update && sudo apt-get install -y libegl-mesa0 libgl1-mesa-dri
+      - run: make test-gazebo
       - run: make lint colcon wheel-check test-jazzy
 
   ros-install:
@@ -25,16 +27,17 @@ jobs:
         shell: bash
     env:
       ROS_AUTOMATIC_DISCOVERY_RANGE: LOCALHOST
-      PIP_BREAK_SYSTEM_PACKAGES: "1"
+      PYTHONPATH: /opt/venv/lib/python3.12/site-packages
     steps:
       - uses: actions/checkout@v4
       - name: Install dependencies
         run: |
           apt-get update
-          apt-get install -y python3-pip python3-psutil python3-pytest-timeout ros-jazzy-cv-bridge
+          apt-get install -y python3-venv python3-psutil python3-pytest-timeout ros-jazzy-cv-bridge
           rosdep update --rosdistro jazzy
           rosdep install --from-paths src --ignore-src -y
-          pip install -r requirements/ros-install.txt
+          python3 -m venv --system-site-packages /opt/venv
+          /opt/venv/bin/pip install -r requirements/ros-install.txt
       - name: Build, and run the tests that need a ROS install
         run: |
           source /opt/ros/jazzy/setup.bash

@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>airsim_bridge</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>

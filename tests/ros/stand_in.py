@@ -10,14 +10,14 @@ from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image
 
-from airsim_bridge.levelling import levelled
 from uav_core import topics
 from uav_core.motion import Point, point_of
 from uav_core.ros import messages
 from uav_core.ros.node import BEST_EFFORT
 from uav_core.settings.simulation import Sim
 from uav_core.state import State
-from uav_sim.dynamics import Body, advance, attitude, axes
+from uav_sim.autopilots import advance_as
+from uav_sim.dynamics import Body, attitude
 from uav_sim.render import render_depth
 from uav_sim.scene import build_scene
 from uav_sim.shapes import grazes
@@ -62,8 +62,8 @@ class StandIn:
         self.t += dt
         if self.offboard:
             wanted = self.setpoints[-1]
-            setpoint = levelled(Point(wanted.linear.x, wanted.linear.y, wanted.linear.z), body, axes(body)[2])
-            advance(body, setpoint, wanted.angular.z, min(dt, 0.2), 1.3, math.nan)
+            setpoint = Point(wanted.linear.x, wanted.linear.y, wanted.linear.z)
+            advance_as(self.config, body, setpoint, wanted.angular.z, min(dt, 0.2), 1.0, math.nan)
             self.crashed |= any(grazes(shape, before, point_of(body), (0, 0), 0.5) for shape in self.scene.obstacles)
         velocity, spin = (
             np.array([body.vx, body.vy, body.vz]),

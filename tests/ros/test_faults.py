@@ -71,20 +71,26 @@ def test_a_dead_camera_stops_the_vehicle_until_it_is_back():
         )
 
 
-def test_the_emergency_stop_latches_and_landing_and_take_off_are_services():
+def test_the_emergency_stop_outlives_restarts_and_landing_and_take_off_are_services():
     with flying(LOCKSTEP, WORLD) as (rig, truth):
 
-        def land_take_off_and_release():
+        def restart_land_release_and_take_off():
+            for victim in (topics.FUSION, topics.BRIDGE):
+                rig.stack.processes[victim].kill()
+                rig.linger(0.3)
+                rig.monitor.statuses.clear()
+                rig.stack.start_nodes([graph.program(victim)], rig.config)
+                rig.says(victim, "emergency stop")
+                rig.until(lambda since=truth.sim.t: truth.sim.t > since + 15)  # together, longer than being stuck takes
+            assert truth.resting() and np.ptp(truth.track[:], axis=0).max() < 7
             assert rig.call(topics.LAND).success
             rig.says(topics.BRIDGE, "landed")
-            assert truth.vehicle.landed and not truth.vehicle.armed and rig.call(topics.TAKEOFF).success
-            rig.says(topics.BRIDGE, "flying")
-            rig.until(lambda since=truth.sim.t: truth.sim.t > since + 30)  # longer than it takes to be stuck
-            assert truth.resting() and rig.call(topics.RELEASE).success
+            assert truth.vehicle.landed and not truth.vehicle.armed and not rig.call(topics.TAKEOFF).success
+            assert rig.call(topics.RELEASE).success and rig.call(topics.TAKEOFF).success
 
         rig.until(truth.cruising)
         assert rig.call(topics.EMERGENCY_STOP).success
-        stops_then_resumes(rig, truth, None, land_take_off_and_release, topics.FUSION, "emergency stop")
+        stops_then_resumes(rig, truth, None, restart_land_release_and_take_off, topics.FUSION, "emergency stop")
 
 
 def test_a_pause_a_jump_in_time_a_lost_connection_and_a_reset_are_flown_through():

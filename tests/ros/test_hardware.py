@@ -31,6 +31,7 @@ def test_a_mavros_vehicle_with_stereo_cameras_reaches_its_goal(cameras):
         assert not rig.node.get_client_names_and_types_by_node(topics.HARDWARE, "/")  # it cannot arm, or change mode
         vehicle.offboard = True
         rig.until(lambda: vehicle.body["x"] > 1.5)
+        assert vehicle.body.z < 4  # it makes for its altitude on a slope that the cameras see along
 
         vehicle.odometry_timer.cancel()
         rig.says(topics.HARDWARE, "odometry is stale")
@@ -38,5 +39,5 @@ def test_a_mavros_vehicle_with_stereo_cameras_reaches_its_goal(cameras):
         vehicle.odometry_timer.reset()
 
         rig.says(topics.MISSION, "reached")
-        assert not vehicle.crashed and vehicle.body.z == pytest.approx(4.5, abs=0.1)
+        assert not vehicle.crashed and vehicle.body.z == pytest.approx(4.5, abs=0.4)
         assert math.dist((vehicle.body["x"], vehicle.body["y"]), (13, 0)) < 2

@@ -12,7 +12,7 @@ import numpy as np
 from airsim_bridge import ned
 from airsim_bridge.protocol import DEPTH_PLANAR, DIALECTS, Dialect, Struct, decode, encode
 from airsim_bridge.rpc import REPLY_LIMIT, Connection, LinkError, RemoteError
-from airsim_bridge.settings import check_settings, moves_world_origin
+from airsim_bridge.settings import Served, read_settings
 from airsim_bridge.wire import ProtocolError
 from uav_core.config import Config
 from uav_core.errors import UavnavError
@@ -25,7 +25,7 @@ _MOVE_GAP = 0.006  # s: of two moves sent closer together, AirSim may run the ol
 _POSE_AGREEMENT = 0.05  # between the body poses that the cameras imply: m, and elements of the rotation
 
 
-class Reading(NamedTuple):
+class Telemetry(NamedTuple):
     state: State
     landed: bool
     geo_point: Struct
@@ -79,7 +79,7 @@ class Client:
             raise ProtocolError("its version is not a number")
         if version >= 3:
             return DIALECTS["cosys"]
-        # Of the default vehicle, so that a wrong name is left for `check_cameras`, which lists the right ones.
+        # Of the default vehicle, so that a wrong name is left for `settings`, which lists the right ones.
         if isinstance(self.rpc.call("getMultirotorState", ""), list):
             return DIALECTS["colosseum"]
         try:
@@ -100,9 +100,8 @@ class Client:
     def _on_detector(self) -> tuple[Any, ...]:
         return (*self._on_camera(), "") if self.dialect.annotations else self._on_camera()
 
-    def check_cameras(self) -> float:
-        """Raise unless the server has the configured cameras; return its ClockSpeed."""
-        return check_settings(self.config, self.ask(str, "getSettingsString"))
+    def settings(self) -> Served:
+        return read_settings(self.ask(str, "getSettingsString"), self.vehicle)
 
     def set_fields_of_view(self) -> None:
         """Releases 1.7.0 and 1.8.0 render about 90° whatever the settings say, and cannot be told from 1.8.1."""
@@ -115,7 +114,7 @@ class Client:
         if not self.rpc.call("armDisarm", True, self.vehicle):
             raise RemoteError("AirSim refused to arm the vehicle")
 
-    def read(self) -> Reading:
+    def read(self) -> Telemetry:
         reply = self.ask("MultirotorState", "getMultirotorState", self.vehicle)
         motion = reply["kinematics_estimated"]
         if not 0 <= reply["timestamp"] < 2**31 * NANOSECONDS:
@@ -127,7 +126,7 @@ class Client:
             ned.read_vector(motion["linear_velocity"]),
             ned.read_vector(motion["angular_velocity"], ned.BODY),
         )
-        return Reading(state, reply["landed_state"] == 0, reply["gps_location"])
+        return Telemetry(state, reply["landed_state"] == 0, reply["gps_location"])
 
     def last_collision(self) -> tuple[int, str]:
         """Its time and object. A change of time is the one sign of a hit that every version gives."""
@@ -153,19 +152,22 @@ class Client:
         self.rpc.tell("moveByVelocity", *arguments)
         self._moved_at = time.monotonic()
 
-    def capture(self) -> Capture:
-        cameras = self.config.cameras.fitted()
-        requests = [
-            {"camera_name": c.airsim_name, "image_type": DEPTH_PLANAR, "pixels_as_float": True}
-            for c in cameras.values()
-        ]
-        self.rpc.splitter.limit = REPLY_LIMIT + sum(9 * c.width * c.height for c in cameras.values())
+    def images(self, names: list[str], pixels: int) -> list[Struct]:
+        """The cameras' planar depth, or nothing if the call fails. `pixels` is how many to expect in all."""
+        requests = [{"camera_name": name, "image_type": DEPTH_PLANAR, "pixels_as_float": True} for name in names]
+        self.rpc.splitter.limit = REPLY_LIMIT + 9 * pixels
         try:
-            replies = self.ask(
+            return self.ask(
                 ["ImageResponse"], "simGetImages", self.encoded(["ImageRequest"], requests), *self._on_camera()
             )
         except RemoteError:
-            replies = []
+            return []
+
+    def capture(self) -> Capture:
+        cameras = self.config.cameras.fitted()
+        replies = self.images(
+            [c.airsim_name for c in cameras.values()], sum(c.width * c.height for c in cameras.values())
+        )
         replies = (
             replies
             if len(replies) == len(cameras)
@@ -178,7 +180,7 @@ class Client:
 
     def watch_for(self, name: str, reach: float) -> None:
         """Have every camera detect the objects that match `name`, within `reach` metres."""
-        if self.dialect.annotations and not moves_world_origin(self.ask(str, "getSettingsString")):
+        if self.dialect.annotations and not self.settings().moves_world_origin:
             raise RemoteError('Cosys-AirSim misplaces detections unless settings.json has "MoveWorldOrigin": true')
         for camera in self.config.cameras.fitted().values():
             which = (camera.airsim_name, DEPTH_PLANAR)

@@ -44,8 +44,8 @@ def make_parser() -> argparse.ArgumentParser:
 
     command("fly", "fly.fly", "fly the ROS graph to a goal", _goal, _flight)
     command("search", "fly.search", "search an area for a target whose position is unknown", _area, _flight)
-    command("sim", "sim.serve", "serve a world over AirSim's protocol", _server)
-    command("airsim-settings", "sim.airsim_settings", "print the settings.json for the configured cameras")
+    command("sim", "sim.serve", "serve a world over AirSim's protocol", _server, _fleet)
+    command("airsim-settings", "sim.airsim_settings", "print the settings.json for the configured cameras", _fleet)
     command("eval", "evaluate.evaluate_policy", "evaluate a policy", _evaluation)
     command("show", "show.show", "draw a world and its missions", _showing)
     command("train", "train.train", "train a policy", _training)
@@ -68,6 +68,7 @@ def _common(parser: Any) -> None:
         "--profile", type=str.lower, choices=("default", "paper"), help="paper is the method as published"
     )
     group.add_argument("--config", metavar="FILE", help="a ROS 2 parameter file")
+    group.add_argument("--namespace", default="", help="the nodes' ROS namespace, whose blocks of that file apply")
     group.add_argument(
         "--set", metavar="KEY=VALUE", action="append", default=[], help="change a setting; `uavnav params` lists them"
     )
@@ -103,7 +104,20 @@ def _area(parser: Any) -> None:
 
 def _flight(parser: Any) -> None:
     _mission(parser)
-    _airsim(parser)
+    where = parser.add_mutually_exclusive_group()
+    _airsim(where)
+    where.add_argument(
+        "--mavlink",
+        metavar="ADDRESS",
+        help="fly PX4 or ArduPilot at udp:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or /dev/NAME[:BAUD]; "
+        "with --world, render that world's depth for a simulated one",
+    )
+    where.add_argument("--gazebo", action="store_true", help="start Gazebo on the world, and fly in it")
+    parser.add_argument("--takeoff", action="store_true", help="with --mavlink: change mode, arm and take off")
+    parser.add_argument(
+        "--image", metavar="CAMERA=TOPIC", action="append", default=[], help="with --mavlink: a camera's depth topic"
+    )
+    parser.add_argument("--window", action="store_true", help="with --gazebo: open its window")
     parser.add_argument("--altitude", metavar="M", help="where the take-off ends, and the height of level flight")
     parser.add_argument(
         "--bounds",
@@ -117,10 +131,11 @@ def _flight(parser: Any) -> None:
     )
     parser.add_argument("--policy-node", metavar="COMMAND", help="run this in place of the policy node")
     parser.add_argument(
-        "--lockstep", action="store_true", help="step the built-in simulator on each command: quick and repeatable"
+        "--lockstep",
+        action="store_true",
+        help="step the built-in simulator or Gazebo on each command: quick and repeatable",
     )
     parser.add_argument("--viz", action="store_true", help="also publish transforms and markers, for rviz2")
-    parser.add_argument("--namespace", default="", help="the ROS namespace of the nodes")
 
 
 def _server(parser: Any) -> None:
@@ -134,6 +149,12 @@ def _server(parser: Any) -> None:
     parser.add_argument("--render-rate", metavar="HZ", default="0", help="render no more often than this")
     parser.add_argument("--empty-images", metavar="SHARE", default="0", help="fail this share of captures")
     parser.add_argument("--lockstep", action="store_true", help="let time pass only while a move runs")
+
+
+def _fleet(parser: Any) -> None:
+    parser.add_argument(
+        "--vehicles", nargs="+", metavar="NAME", help="default: one for each namespace in --config, or else one"
+    )
 
 
 def _task(parser: Any) -> None:

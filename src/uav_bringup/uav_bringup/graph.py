@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ _PYTHON = [sys.executable, *["-P"] * (sys.version_info >= (3, 11)), "-m"]
 _MODULES = {
     topics.BRIDGE: "airsim_bridge.node",
     topics.HARDWARE: "uav_hardware.node",
+    topics.GAZEBO: "gazebo_bridge.node",
+    topics.REHEARSAL: "uav_sim.rehearsal",
     topics.MISSION: "uav_mission.node",
     topics.PERCEPTION: "uav_perception.node",
     topics.POLICY: "uav_rl_policy.node",
@@ -39,14 +42,21 @@ def program(name: str, *arguments: str) -> Program:
     return Program(name, [*_PYTHON, _MODULES[name], *arguments])
 
 
-def programs(vehicle: str, policy_node: str = "", viz: bool = False, record: str | Path = "") -> list[Program]:
-    """The nodes of a flight. `vehicle` is the name of the node that talks to it."""
-    nodes = [program(name) for name in (topics.MISSION, vehicle, *FLIGHT_PATH)]
+def programs(
+    vehicle: str | list[Program], policy_node: str = "", viz: bool = False, record: str | Path = ""
+) -> list[Program]:
+    """The nodes of a flight. `vehicle` is the name of the node that talks to it, or the programs for that."""
+    back_end = [program(vehicle)] if isinstance(vehicle, str) else vehicle
+    nodes = [program(topics.MISSION), *back_end, *map(program, FLIGHT_PATH)]
     if policy_node:
         nodes = [
             Program(node.name, _own_command(policy_node)) if node.name == topics.POLICY else node for node in nodes
         ]
-    return nodes + [program(topics.VISUALIZER)] * viz + [program(topics.RECORDER, str(record))] * bool(record)
+    return (
+        nodes
+        + [program(topics.VISUALIZER)] * bool(viz or record)
+        + [program(topics.RECORDER, str(record))] * bool(record)
+    )
 
 
 def simulator(world: str, mission: int, seed: int, parameters: Path, port: int) -> Program:
@@ -65,6 +75,15 @@ def _own_command(text: str) -> list[str]:
     if not words or not shutil.which(words[0]):
         raise UavnavError(f"policy node {text!r}: no such program")
     return words
+
+
+def image_remappings(images: Mapping[str, str]) -> list[tuple[str, str]]:
+    """`images` holds a driver's depth topic by camera. Its camera_info lies beside it."""
+    pairs = []
+    for name, image in images.items():
+        folder, slash, _ = image.rpartition("/")
+        pairs += [(topics.image(name), image), (topics.camera_info(name), f"{folder}{slash}camera_info")]
+    return pairs
 
 
 def checked_namespace(text: str) -> str:

@@ -12,7 +12,7 @@ from uav_bringup.launch_plan import ARGUMENTS, plan_launch
 from uav_core import topics
 
 # Without these there is nothing to fly. When any other dies, the rest stop the vehicle and hold it.
-_VITAL = (topics.BRIDGE, "simulator")
+_VITAL = (topics.BRIDGE, topics.GAZEBO, "simulator")
 
 
 def describe(kind: str) -> LaunchDescription:

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from uav_bringup import graph
+from uav_bringup import graph, vehicles
 from uav_bringup.cli import ONE_THREAD
 from uav_bringup.preflight import plan_flight
 from uav_core import documents, topics
-from uav_core.config import Config, load_config, read_parameter_file
+from uav_core.config import Config, load_config
 from uav_core.files import new_file
 from uav_core.network import dds_environment
 from uav_core.processes import START_PATIENCE
@@ -49,21 +49,34 @@ _AIRSIM = {
     "host": Argument("The address of the AirSim server", "airsim.host"),
     "port": Argument("The port of the AirSim server", "airsim.port"),
     "vehicle": Argument("The vehicle's name in AirSim's settings.json", "airsim.vehicle"),
+}
+_WORLD = {
     "world": Argument("A built-in world or a world file; against AirSim it gives only the bounds and goal"),
     "mission": Argument("Which of the world's missions", default="0"),
     "seed": Argument("The seed of random worlds and missions", default="0"),
 }
-ARGUMENTS: dict[str, dict[str, Argument]] = {
-    "airsim": _SHARED | _AIRSIM,
-    "sim": _SHARED | _AIRSIM | {"world": _AIRSIM["world"]._replace(default="paper")},
-    "hardware": _SHARED
-    | {"cameras": Argument("The cameras that are fitted, of left,front,right", "cameras.active")}
-    | {"mavros": Argument("The namespace of MAVROS's topics", "hardware.mavros")}
-    | {
+_HARDWARE = {
+    "mavlink": Argument(
+        "udp:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or /dev/NAME[:BAUD]; empty for MAVROS", "hardware.mavlink"
+    ),
+    "takeoff": Argument("true to change mode, arm and take off, over MAVLink", "hardware.takeoff"),
+    "mavros": Argument("The namespace of MAVROS's topics", "hardware.mavros"),
+    "autopilot": Argument("px4 or ardupilot, behind MAVROS; over MAVLink it is found out", "vehicle.autopilot"),
+    "cameras": Argument("The cameras that are fitted, of left,front,right", "cameras.active"),
+    "world": Argument("To rehearse with a simulated autopilot: the world whose depth is rendered"),
+    **{
         f"{name}_image": Argument(f"The {name} camera's depth topic, with camera_info beside it")
         for name in CAMERA_NAMES
     },
 }
+_OWN_WORLD = _WORLD | {"world": Argument("A built-in world or a world file", default="paper")}
+ARGUMENTS: dict[str, dict[str, Argument]] = {
+    "airsim": _SHARED | _AIRSIM | _WORLD,
+    "sim": _SHARED | _AIRSIM | _OWN_WORLD,
+    "hardware": _SHARED | _WORLD | _HARDWARE,
+    "gazebo": _SHARED | _OWN_WORLD | {"window": Argument("true to open Gazebo's window", "gazebo.window")},
+}
+_VEHICLES = {"airsim": topics.BRIDGE, "sim": topics.BRIDGE, "hardware": topics.HARDWARE, "gazebo": topics.GAZEBO}
 
 
 class Launch(NamedTuple):
@@ -78,27 +91,25 @@ class Launch(NamedTuple):
 def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
     """`kind` is a key of ARGUMENTS, and `given` holds those arguments that are not left at their defaults."""
     values = {name: given.get(name, argument.default) for name, argument in ARGUMENTS[kind].items()}
-    base = read_parameter_file(graph.CONFIG_FOLDER / "hardware.yaml") if kind == "hardware" else {}
-    base |= {"airsim.connect_timeout": START_PATIENCE} if kind == "sim" else {}
+    vehicle, namespace = _VEHICLES[kind], graph.checked_namespace(values["namespace"])
+    base = vehicles.DEFAULTS[vehicle] | ({"airsim.connect_timeout": START_PATIENCE} if kind == "sim" else {})
     flags = {a.setting: values[name] for name, a in ARGUMENTS[kind].items() if a.setting and values[name]}
     mission, seed = (_whole(values, name) for name in ("mission", "seed"))
-    config = load_config(values["params_file"], values=flags, base=base)
+    config = load_config(values["params_file"], values=flags, base=base, namespace=namespace)
     simulated = _keep(config)  # as the world's missions were drawn with
     own = bool(values["policy_node"]), bool(values["altitude"])
-    config = plan_flight(config, values.get("world"), mission, seed, *own).config
-    parameters = _keep(config)
+    plan = plan_flight(config, values["world"], mission, seed, *own, kind == "hardware" and not values["world"])
     record = new_file(values["record"], (".mcap",)) if values["record"] else ""
-    nodes = graph.programs(
-        topics.HARDWARE if kind == "hardware" else topics.BRIDGE, values["policy_node"], True, record
-    )
+    nodes = graph.programs(vehicles.vehicle_programs(vehicle, plan), values["policy_node"], True, record)
+    config = vehicles.fitted_to_airsim(plan.config) if kind == "airsim" else vehicles.fitted_to(vehicle, plan)
     with documents.located("rviz"):
         if documents.flag(values["rviz"]):
             nodes.append(graph.Program("rviz2", ["rviz2", "-d", str(graph.CONFIG_FOLDER / "uavnav.rviz")]))
     others = [graph.simulator(values["world"], mission, seed, simulated, config.airsim.port)] if kind == "sim" else []
     environment = dds_environment(os.environ, config.ros.network) | ONE_THREAD
-    return Launch(
-        nodes, others, graph.checked_namespace(values["namespace"]), parameters, _remappings(values), environment
-    )
+    images = {name: values[f"{name}_image"] for name in CAMERA_NAMES if values.get(f"{name}_image")}
+    remappings = [(f"/{topic}", topic) for topic in (topics.TF, topics.TF_STATIC)]  # for rviz2, in a namespace
+    return Launch(nodes, others, namespace, _keep(config), remappings + graph.image_remappings(images), environment)
 
 
 def _whole(values: Mapping[str, str], name: str) -> int:
@@ -113,12 +124,3 @@ def _keep(config: Config) -> Path:
         file.write(config.parameter_file())
     atexit.register(os.unlink, name)
     return Path(name)
-
-
-def _remappings(values: Mapping[str, str]) -> list[tuple[str, str]]:
-    pairs = [(f"/{topic}", topic) for topic in (topics.TF, topics.TF_STATIC)]  # for rviz2, in a namespace
-    for name in CAMERA_NAMES:
-        if image := values.get(f"{name}_image"):
-            folder, slash, _ = image.rpartition("/")
-            pairs += [(topics.image(name), image), (topics.camera_info(name), f"{folder}{slash}camera_info")]
-    return pairs

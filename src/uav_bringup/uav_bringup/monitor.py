@@ -11,11 +11,13 @@ from typing import Any, TypeVar
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
 
 from uav_core import topics
+from uav_core.network import confine_cyclone
 from uav_core.ros.cdr import parsing
-from uav_core.ros.node import BEST_EFFORT, LATCHED, STATUSES, start_ros
+from uav_core.ros.distributions import QuickExecutor
+from uav_core.ros.node import BEST_EFFORT, LATCHED, STATUSES
 from uav_core.ros.readers import state_of
 from uav_core.state import State
 from uav_core.statuses import Status
@@ -27,12 +29,13 @@ Kind = TypeVar("Kind", bound=Status)
 class Monitor:
     def __init__(self, namespace: str, grids: tuple[str, ...]) -> None:
         self.node = rclpy.create_node("uavnav", namespace=namespace, start_parameter_services=False)
+        confine_cyclone()
         self.statuses: dict[str, DiagnosticStatus] = {}
         self.grids: dict[str, OccupancyGrid] = {}
         self.state: State | None = None
         self.state_heard = time.monotonic()
         self.track: list[list[float]] = []
-        self.executor = EventsExecutor()
+        self.executor = QuickExecutor()
         self.executor.add_node(self.node)
         self.node.create_subscription(
             DiagnosticStatus, topics.STATUS, lambda status: self.statuses.update({status.name: status}), STATUSES
@@ -67,7 +70,7 @@ class Monitor:
 @contextmanager
 def monitoring(namespace: str = "/", grids: tuple[str, ...] = ()) -> Iterator[Monitor]:
     """Use it inside a `Stack`, which has set the domain and the network."""
-    start_ros(network=True, arguments=[])
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     monitor = Monitor(namespace, grids)
     try:
         yield monitor

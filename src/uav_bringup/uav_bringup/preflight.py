@@ -15,6 +15,7 @@ from uav_core.motion import Point, inside, minus, shift_bounds
 from uav_mission.goals import check_goal
 from uav_mission.search.coverage import corners_of, extent_of, lay_out, side_for
 from uav_rl_policy.policy import load_policy
+from uav_sim.site import Site
 
 if TYPE_CHECKING:
     from uav_sim.world import World
@@ -23,19 +24,26 @@ if TYPE_CHECKING:
 class Plan(NamedTuple):
     config: Config
     world: World | None = None
-    origin: Point = Point(0.0, 0.0, 0.0)  # of odom, in the world file's frame
+    site: Site = Site("", 0, Point(0.0, 0.0, 0.0), 0.0)
 
 
 def plan_flight(
-    config: Config, source: str | None, mission: int, seed: int, own_policy: bool, own_altitude: bool
+    config: Config,
+    source: str | None,
+    mission: int,
+    seed: int,
+    own_policy: bool,
+    own_altitude: bool,
+    on_hardware: bool = False,
 ) -> Plan:
     """A world, if there is one, gives the goal, bounds, time limit and altitude that the user has left open."""
     plan = _from_world(config, source, mission, seed, own_altitude) if source else Plan(config)
     config, fence = plan.config, plan.config.mission.fence()
     check_brake(config)
-    if not inside(fence, Point(0.0, 0.0, math.nan)):
+    # On hardware, odom may be the autopilot's own frame, in which the vehicle starts anywhere.
+    if not (on_hardware and config.hardware.origin == "autopilot") and not inside(fence, Point(0.0, 0.0, math.nan)):
         raise UavnavError("the bounds leave out the start; they are measured from it, so they must hold (0, 0)")
-    if not inside(fence, Point(0.0, 0.0, config.vehicle.altitude)):
+    if not fence.z_min <= config.vehicle.altitude <= fence.z_max:
         heights = f"{fence.z_min:g} to {fence.z_max:g} m"
         raise UavnavError(f"the take-off ends at {config.vehicle.altitude:g} m, outside the bounds' {heights}")
     if config.search.enabled:
@@ -65,4 +73,4 @@ def _from_world(config: Config, source: str, index: int, seed: int, own_altitude
         values["mission.goal"] = config.mission.goal or goal
         values["mission.time_limit"] = config.mission.time_limit or world.time_limit
     with located(f"mission {index} of world {world.name}"):
-        return Plan(config.changed(values), world, origin)
+        return Plan(config.changed(values), world, Site(source, seed, origin, float(mission.yaw)))

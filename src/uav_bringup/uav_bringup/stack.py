@@ -58,8 +58,8 @@ def _free(discovery_port: int) -> bool:
 class Stack:
     """A context that owns the processes. Entering it puts this process in their ROS domain too."""
 
-    def __init__(self, config: Config, namespace: str = "/") -> None:
-        self.namespace = namespace
+    def __init__(self, config: Config, namespace: str = "/", remappings: Iterable[tuple[str, str]] = ()) -> None:
+        self.namespace, self._remappings = namespace, [("__ns", namespace), *remappings]
         self.processes: dict[str, subprocess.Popen[str]] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="uavnav-")
         self.domain, self._claim = claim_domain(os.environ.get("ROS_DOMAIN_ID"))
@@ -85,8 +85,7 @@ class Stack:
         for name, command in programs:
             ros = [
                 "--ros-args",
-                "-r",
-                f"__ns:={self.namespace}",
+                *chain.from_iterable(("-r", f"{old}:={new}") for old, new in self._remappings),
                 "--params-file",
                 str(self.parameter_file(config, name)),
             ]

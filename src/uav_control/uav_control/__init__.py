@@ -1,1 +1,1 @@
-"""What lies between `cmd_vel` and a vehicle: the command gate, the velocity loop and holding a height."""
+"""The vehicle layer: all that lies between `cmd_vel` and a vehicle, the same behind every back end."""

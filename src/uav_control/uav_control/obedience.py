@@ -1,4 +1,4 @@
-"""Telling from its motion whether a vehicle is following our commands, or a person's."""
+"""Telling from its motion whether a vehicle is following our commands, where its mode is not known."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 
 from uav_core.motion import Command, Motion
 
-_SPEED, _YAW_RATE = 0.05, 0.1  # m/s and rad/s: smaller commands show nothing
+_SPEED, _YAW_RATE = 0.2, 0.1  # m/s and rad/s: smaller commands show nothing
 _FOLLOWED = 0.3  # the share of a command that counts as following it
 _PATIENCE = 2.0  # s
 

@@ -15,21 +15,31 @@ import yaml
 from uav_core import documents
 from uav_core.errors import UavnavError, unknown
 from uav_core.kernel import Array
+from uav_core.parameter_files import read_blocks, settings_for
 from uav_core.settings import flight
 from uav_core.settings.airsim import Airsim
+from uav_core.settings.autopilots import Response
 from uav_core.settings.cameras import Cameras
 from uav_core.settings.derived import DERIVED
+from uav_core.settings.gazebo import Gazebo
 from uav_core.settings.hardware import Hardware
 from uav_core.settings.profiles import PROFILES
 from uav_core.settings.search import Search
 from uav_core.settings.setting import Setting, setting
 from uav_core.settings.simulation import Reward, Sim
 from uav_core.settings.training import Train
+from uav_core.struct import tuple_dtype
 
 FRAME_PERIOD = 0.1  # s between frames, and so between decisions
 CONTROL_PERIOD = 0.05  # s between runs of the velocity loop
-ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_NOT_FOR_KERNELS = ("search", "ros", "airsim", "hardware", "train")  # or a new setting there would recompile all
+_NOT_FOR_KERNELS = (
+    "search",
+    "ros",
+    "airsim",
+    "hardware",
+    "gazebo",
+    "train",
+)  # or a new setting there would recompile all
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class Config:
     ros: flight.Ros = field(default=flight.Ros())
     airsim: Airsim = field(default=Airsim())
     hardware: Hardware = field(default=Hardware())
+    gazebo: Gazebo = field(default=Gazebo())
     sim: Sim = field(default=Sim())
     reward: Reward = field(default=Reward())
     train: Train = field(default=Train())
@@ -57,6 +68,11 @@ class Config:
     def clear_radius(self) -> float:
         """How far from the centre obstacles are kept (m)."""
         return self.vehicle.radius + self.safety.margin
+
+    @property
+    def authority(self) -> float:
+        """The share of the acceleration asked for that the autopilot gives."""
+        return self.vehicle.response.gain / self.control.autopilot_gain
 
     @property
     def cell(self) -> float:
@@ -108,6 +124,8 @@ def as_record(section: Any, without: Collection[str] = ()) -> Array:
         value = getattr(section, name)
         if dataclasses.is_dataclass(value):
             members[name] = as_record(value)
+        elif isinstance(value, Response):
+            members[name] = np.array([value], tuple_dtype(Response))
         elif isinstance(value, (bool, int, float)):
             members[name] = np.array([value])
     record = np.zeros(1, np.dtype([(name, value.dtype) for name, value in members.items()], align=True))
@@ -151,9 +169,10 @@ def load_config(
     assignments: Iterable[str] = (),
     values: Mapping[str, object] | None = None,
     base: Mapping[str, object] | None = None,
+    namespace: str = "/",
 ) -> Config:
     """A configuration from `base`, a parameter file, `key=value` texts, then `values`; later ones win."""
-    merged = {**(base or {}), **(read_parameter_file(file) if file else {})}
+    merged = {**(base or {}), **(read_parameter_file(file, namespace) if file else {})}
     for assignment in assignments:
         name, equals, value = assignment.partition("=")
         if not equals:
@@ -163,47 +182,9 @@ def load_config(
     return make_config({**merged, **(values or {})})
 
 
-def read_parameter_file(path: str | Path) -> dict[str, object]:
-    """The settings in a ROS 2 parameter file. The stack has one configuration, so all blocks add up.
-
-    A node's own block wins over a wildcard's, as in ROS. Blocks for other packages' nodes are left alone.
-    """
+def read_parameter_file(path: str | Path, namespace: str = "/") -> dict[str, object]:
+    """The settings that a ROS 2 parameter file gives to the stack in `namespace`."""
     with documents.located(f"configuration {path}"):
-        shared: dict[str, object] = {}
-        own: dict[str, object] = {}
-        addressed = False
-        for name, value in _flatten(documents.mapping(documents.read_yaml(path))):
-            node, marker, key = name.partition("ros__parameters.")
-            if not marker and not value and name.endswith("ros__parameters"):
-                addressed = True
-                continue
-            if not marker or not node:
-                raise UavnavError(f"'{name}' must stand under '/**:' and 'ros__parameters:'")
-            wildcard = node.endswith("*.")
-            if not wildcard and not _is_ours(node, key):
-                continue
-            block, addressed = shared if wildcard else own, True
-            if block.setdefault(key, value) != value:
-                raise UavnavError(f"{key} is given twice, with different values")
-        if not addressed:
-            raise UavnavError("it has no settings under '/**:', or under the name of one of our nodes")
-        values = {k: v for k, v in (shared | own).items() if not k.startswith(ROS_OWN_PARAMETERS)}
+        values = settings_for(read_blocks(path, SETTINGS), namespace)
         make_config(values)  # so that an error names the file
         return values
-
-
-def _is_ours(node: str, key: str) -> bool:
-    name = node.replace("/", ".").rstrip(".").rpartition(".")[2]
-    return name.startswith(("uav", "airsim_bridge")) or key in SETTINGS
-
-
-def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, value in tree.items():
-        if isinstance(value, dict) and value:
-            yield from _flatten(value, f"{prefix}{key}.")
-        elif value not in (None, {}) or not _is_section(key):  # a section whose lines are all commented out
-            yield prefix + key, value
-
-
-def _is_section(key: str) -> bool:
-    return any(key in name.split(".")[:-1] for name in SETTINGS)

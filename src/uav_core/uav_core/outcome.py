@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-FLYING, REACHED, COLLISION, OUT_OF_BOUNDS, TIMEOUT, UNREACHABLE, NOT_FOUND, STUCK = range(8)
+FLYING, REACHED, COLLISION, OUT_OF_BOUNDS, TIMEOUT, UNREACHABLE, NOT_FOUND, STUCK, ABORTED = range(9)
 OUTCOMES = (
     "flying",
     "reached",
@@ -14,6 +14,7 @@ OUTCOMES = (
     "unreachable",
     "not_found",
     "stuck",
+    "aborted",
 )  # those after timeout are the pilot giving up
 
 

@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from uav_core.geometry import wrap
 from uav_core.kernel import Array
 from uav_core.motion import Motion
 
 NANOSECONDS = 1_000_000_000
 _CLOCK_JUMP = NANOSECONDS // 2  # a stamp this far behind the last is a new clock, and not a late message
 _EXTRAPOLATION = 0.06  # s that odometry may be behind a frame
-_TELEPORT = 2.0  # m between where the vehicle is and where its velocity says that it should be
+_TELEPORT, _SWIVEL = 0.5, 0.1  # m and rad that motion does not explain, and that make a jump
+_JITTER = 0.04  # s by which a stamp may be wrong
+_QUICKEST_TURN = 1.5  # rad/s, of which the odometry's own rate may say nothing
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,32 @@ class State:
         turn = np.array([[1, -z, y], [z, 1, -x], [-y, x, 1]])
         return replace(self, stamp=stamp, position=self.position + self.velocity * dt, rotation=self.rotation @ turn)
 
-    def jumped_from(self, earlier: State) -> bool:
-        """Whether the clock or the position was reset between the two."""
-        if self.stamp < earlier.stamp - _CLOCK_JUMP:
-            return True
+    def restarted_since(self, earlier: State) -> bool:
+        """Whether the clock was reset between the two."""
+        return self.stamp < earlier.stamp - _CLOCK_JUMP
+
+    def slip_from(self, earlier: State) -> Array:
+        """From where the velocity would have taken the vehicle to where it is (m)."""
+        dt = (self.stamp - earlier.stamp) / NANOSECONDS
+        return self.position - earlier.position - (self.velocity + earlier.velocity) * (dt / 2)
+
+    def shifted_from(self, earlier: State, least: float = _TELEPORT) -> bool:
+        """Whether the position has jumped by more than `least` metres."""
         dt = abs(self.stamp - earlier.stamp) / NANOSECONDS
-        # Across a gap in the odometry, the speed at its ends says little of the speed in between.
-        could_fly = dt * max(*(math.hypot(*state.velocity.tolist()) for state in (self, earlier)), 3.0 * (dt > 0.5))
-        return math.dist(self.position.tolist(), earlier.position.tolist()) > _TELEPORT + could_fly
+        speeds = [math.hypot(*state.velocity.tolist()) for state in (self, earlier)]
+        # The velocity at the two ends says little of that in between, and less the longer the gap.
+        slack = max(speeds) * _JITTER + abs(speeds[0] - speeds[1]) * dt / 2 + min(2.5 * dt, 3.0) * dt
+        return math.hypot(*self.slip_from(earlier).tolist()) > least + slack
+
+    def swivelled_from(self, earlier: State) -> bool:
+        """Whether the heading has jumped."""
+        dt, rate = (self.stamp - earlier.stamp) / NANOSECONDS, float(self.spin[2] + earlier.spin[2]) / 2
+        slack = max(abs(rate) * 0.1, _QUICKEST_TURN * abs(dt))
+        return abs(wrap(self.yaw - earlier.yaw - rate * dt)) > _SWIVEL + slack
+
+    def jumped_from(self, earlier: State) -> bool:
+        """Whether the clock, the position or the heading was reset between the two."""
+        return self.restarted_since(earlier) or self.shifted_from(earlier) or self.swivelled_from(earlier)
 
 
 class History:

@@ -41,12 +41,35 @@ class Status:
 
 @dataclass(frozen=True)
 class VehicleStatus(Status):
-    NODES = (topics.BRIDGE, topics.HARDWARE)
+    NODES = topics.VEHICLE_NODES
     phase: str = ""
     dialect: str = ""  # AirSim's
     collision: str = ""  # what has been hit since take-off
     stale: bool = False  # `cmd_vel` has stopped coming
+    fault: str = ""  # why the odometry is not believed
     obeying: bool = True  # false while something else is flying the vehicle
+    guided: bool = True  # false while its mode is known to be another than Offboard or Guided
+    latched: bool = False  # the emergency stop
+    released: bool = False  # and whether its release was the last thing asked for
+    interruptions: int = 0  # each ends the goal
+    interruption: str = ""  # the cause of the last
+    off_altitude: bool = False  # it was handed over in the air, well away from `vehicle.altitude`
+    frame: str = ""  # the autopilot's own name for its local frame
+    frame_x: float = 0.0  # m: the origin of that, in odom
+    frame_y: float = 0.0
+    frame_z: float = 0.0
+
+    @property
+    def steerable(self) -> bool:
+        """Whether commands may be of any use."""
+        return self.guided and self.phase not in (LANDED, TAKING_OFF, LANDING)
+
+
+@dataclass(frozen=True)
+class RehearsalStatus(Status):
+    NODES = (topics.REHEARSAL,)
+    collision: str = ""  # what the vehicle would have hit
+    clearance: float = math.nan  # m: the least so far between its sphere and anything
 
 
 @dataclass(frozen=True)

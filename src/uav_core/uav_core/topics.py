@@ -4,7 +4,7 @@ from __future__ import annotations
 
 ODOM_FRAME, BODY_FRAME = "odom", "base_link"
 
-ODOM, VIEWS, SCAN, SECTORS = "odom", "views", "scan", "sectors"
+ODOM, TRUTH, VIEWS, SCAN, SECTORS = "odom", "ground_truth", "views", "scan", "sectors"
 GOAL, WAYPOINT, DETECTION = "goal_pose", "waypoint", "target/detection"
 POLICY_COMMAND, APF_COMMAND, COMMAND, FORCE = "cmd_vel_rl", "cmd_vel_apf", "cmd_vel", "apf/force"
 RECOVERY_COMMAND = "cmd_vel_recovery"
@@ -16,11 +16,17 @@ TF, TF_STATIC = "tf", "tf_static"  # relative as in Nav2, since two vehicles' fr
 TAKEOFF, LAND, EMERGENCY_STOP, RELEASE = "takeoff", "land", "emergency_stop", "release_emergency_stop"
 
 BRIDGE, HARDWARE, PERCEPTION, MISSION = "airsim_bridge", "uav_hardware", "uav_perception", "uav_mission"
+GAZEBO, REHEARSAL = "gazebo_bridge", "uav_rehearsal"
+VEHICLE_NODES = (BRIDGE, HARDWARE, GAZEBO)
 POLICY, APF, FUSION, VISUALIZER, RECORDER = "uav_rl_policy", "uav_apf", "uav_fusion", "uav_viz", "uav_recorder"
 
 
 def image(camera: str) -> str:
     return f"camera/{camera}/depth/image_raw"
+
+
+def preview(camera: str) -> str:
+    return f"camera/{camera}/depth/preview"
 
 
 def camera_info(camera: str) -> str:

@@ -13,8 +13,9 @@ from uav_core.config import FRAME_PERIOD, Config
 from uav_core.geometry import length, wrap
 from uav_core.kernel import kernel
 from uav_core.motion import Bounds, Command, Motion, Point, moved, point_of
+from uav_core.stopping import stoppable_speed, stopping_distance
 from uav_core.timeouts import stale_after
-from uav_perception.space import Space, stopping_distance
+from uav_perception.space import Space
 from uav_perception.sweep import CLEAR, RESOLUTION, Run, free_run
 
 SLOW_SENSORS = RESOLUTION + 1
@@ -42,13 +43,6 @@ class Conditions(NamedTuple):
     fence: Bounds
     period: float  # s between frames
     radius: float  # m kept between the centre and obstacles
-
-
-@kernel
-def stoppable_speed(config: Config, distance: float, period: float) -> float:
-    """The inverse of `stopping_distance`."""
-    lost = config.safety.deceleration * (config.safety.latency + period)
-    return math.sqrt(lost * lost + 2 * config.safety.deceleration * distance) - lost
 
 
 @kernel

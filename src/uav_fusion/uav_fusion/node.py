@@ -20,9 +20,10 @@ from uav_core.ros.messages import command_message
 from uav_core.ros.node import ERROR, OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.ros.readers import command_of, stamp_of, waypoint_of
 from uav_core.state import NANOSECONDS, State
-from uav_core.statuses import FusionStatus, MissionStatus
+from uav_core.statuses import FusionStatus, MissionStatus, VehicleStatus
 from uav_core.warm_up import warm_up
 from uav_fusion.brake import LIMITS, REASONS
+from uav_fusion.emergency_stop import EmergencyStop
 from uav_fusion.step import FusionState, Inputs, fuse_one
 from uav_fusion.watchdog import APF, POLICY, InputWatchdog, working_cameras
 from uav_perception.space_copy import SpaceCopy
@@ -45,7 +46,7 @@ class FusionNode(StackNode):
         self._stamps: deque[int] = deque(maxlen=64)  # of recent frames
         self._steered: deque[int] = deque(maxlen=8)  # the stamps of the policy's last commands
         self._unanswered: tuple[int, Motion] | None = None
-        self._sent_at, self._latched, self._stopped = 0.0, False, False
+        self._sent_at, self._stopped, self._emergency = 0.0, False, EmergencyStop(self, self._check)
         warm_up(lambda: self._fuse(_HOLD, Motion()))
         self._commands = self.publisher(TwistStamped, topics.COMMAND)
         self.stream(TwistStamped, topics.RECOVERY_COMMAND, self._take_recovery, RELIABLE)
@@ -54,8 +55,7 @@ class FusionNode(StackNode):
         self.stream(TwistStamped, topics.POLICY_COMMAND, partial(self._take_command, POLICY))
         self.stream(TwistStamped, topics.APF_COMMAND, partial(self._take_command, APF))
         self.follow(MissionStatus, lambda _status: self._watchdog.mission())
-        self.offer(topics.EMERGENCY_STOP, partial(self._latch, True))
-        self.offer(topics.RELEASE, partial(self._latch, False))
+        self.follow(VehicleStatus, self._emergency.follow)
         self.every(_CHECK_PERIOD, self._check)
 
     def _take_waypoint(self, message: PoseStamped) -> None:
@@ -67,11 +67,7 @@ class FusionNode(StackNode):
 
     def _take_state(self, state: State) -> None:
         self._watchdog.odometry(state.stamp / NANOSECONDS)
-
-    def _latch(self, latched: bool) -> str:
-        self._latched = latched
-        self._check()
-        return f"stopped until {topics.RELEASE} is called" if latched else "released"
+        self._emergency.note_odometry()
 
     def _take_frame(self, frame: Frame) -> None:
         if frame.first:
@@ -104,7 +100,7 @@ class FusionNode(StackNode):
             return
         (stamp, motion), self._unanswered = self._unanswered, None
         fault = self._watchdog.fault()
-        if fault or self._latched:
+        if fault or self._emergency.latched:
             self._stop(fault, stamp)
             return
         inputs, state = self._inputs_for(stamp), self._state
@@ -136,7 +132,9 @@ class FusionNode(StackNode):
     def _check(self) -> None:
         """Stop, and keep saying so, when the data that would drive `_answer` has ceased."""
         fault = self._watchdog.fault()
-        if (fault or self._latched) and (not self._stopped or time.monotonic() - self._sent_at > 1.5 * FRAME_PERIOD):
+        if (fault or self._emergency.latched) and (
+            not self._stopped or time.monotonic() - self._sent_at > 1.5 * FRAME_PERIOD
+        ):
             self._stop(fault, 0)
 
     def _stop(self, fault: str, stamp: int) -> None:
@@ -144,8 +142,8 @@ class FusionNode(StackNode):
         self._state.sent, self._state.interrupted = STOP, True
         self._stopped, self._sent_at = True, time.monotonic()
         self._commands.publish(command_message(stamp, STOP))
-        cause = "the emergency stop is latched" if self._latched else fault
-        self.report(ERROR, f"stopped: {cause}", FusionStatus(bool(fault), fault, self._latched))
+        cause = "the emergency stop is latched" if self._emergency.latched else fault
+        self.report(ERROR, f"stopped: {cause}", FusionStatus(bool(fault), fault, self._emergency.latched))
 
 
 def main() -> int:

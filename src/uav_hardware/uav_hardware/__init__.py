@@ -1,1 +1,1 @@
-"""Odometry from MAVROS and commands to it."""
+"""Back ends for real autopilots: MAVLink, and MAVROS."""

@@ -1,92 +1,101 @@
-"""uav_hardware: MAVROS's odometry to `odom`, and `cmd_vel` to its velocity setpoint.
-
-It never arms the vehicle and never changes its mode: it has no client for any service.
-"""
+"""uav_hardware: an autopilot's state to `odom`, and `cmd_vel` to its setpoints, over MAVLink or through MAVROS."""
 
 from __future__ import annotations
 
 import sys
 import time
+from collections import deque
+from dataclasses import replace
 
-from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 
-from uav_control.gate import CommandGate
-from uav_control.obedience import Obedience
-from uav_control.tracking import HeightHold, climb_setpoint, velocity_setpoint
+from uav_control.backend import STILL, Reading
+from uav_control.node import VehicleNode
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD
-from uav_core.motion import STOP
-from uav_core.ros.messages import odometry_message, set_vector, stamped
-from uav_core.ros.node import ERROR, OK, WARN, StackNode, run_node
-from uav_core.ros.readers import command_of, stamp_of, state_of
-from uav_core.state import NANOSECONDS, State
-from uav_core.statuses import VehicleStatus
-from uav_core.timeouts import StreamTimeout
+from uav_core.errors import UavnavError
+from uav_core.kernel import Array
+from uav_core.ros.messages import odometry_message
+from uav_core.ros.node import run_node
+from uav_hardware.autopilot import NAMES, Autopilot
+from uav_hardware.mavlink_backend import MavlinkBackend
+from uav_hardware.mavros_backend import MavrosBackend
+
+_MAVROS_FRAME = "map"
 
 
-class HardwareNode(StackNode):
+class HardwareNode(VehicleNode):
     """Setpoints stream from the start, since PX4 enters Offboard only while they do."""
 
     def __init__(self) -> None:
-        super().__init__(topics.HARDWARE, ("hardware", "vehicle", "control", "safety"))
-        mavros = self.config.hardware.mavros.rstrip("/")
-        self._state: State | None = None
-        self._heard, self._command = StreamTimeout(self.config.safety.timeout), CommandGate(self.config)
-        self._hold, self._obedience = HeightHold.new(), Obedience()
-        self._hold.height = self.config.vehicle.altitude
-        self._odometry = self.publisher(Odometry, topics.ODOM)
-        self._setpoints = self.publisher(TwistStamped, f"{mavros}/setpoint_velocity/cmd_vel")
-        self.stream(Odometry, f"{mavros}/local_position/odom", self._take_odometry)
-        self.stream(TwistStamped, topics.COMMAND, self._take_command)
-        self.every(CONTROL_PERIOD, self._send)
+        super().__init__(topics.HARDWARE, ("hardware",))
+        self._readings: deque[Reading] = deque(maxlen=8)
+        self._reading: Reading | None = None
+        self._odometry, self._truths = (self.publisher(Odometry, topic) for topic in (topics.ODOM, topics.TRUTH))
+        self._truth_shift: Array | None = None
+        self._autopilot = self._connect() if self.config.hardware.mavlink else None
+        self._takeoff_pending = bool(self._autopilot) and self.config.hardware.takeoff
+        self.frame = _MAVROS_FRAME
+        self.attach(
+            MavlinkBackend(self._autopilot) if self._autopilot else MavrosBackend(self, self._take_reading),
+            flies_itself=bool(self._autopilot),
+        )
+        self.start(self._control)
+        if autopilot := self._autopilot:
+            self.start(lambda: self._listen(autopilot))
 
-    def _now(self) -> float:
-        return self._state.stamp / NANOSECONDS if self._state else 0.0
+    def _connect(self) -> Autopilot:
+        autopilot, assumed = Autopilot(self.config), self.config.vehicle.autopilot
+        if (kind := autopilot.telemetry.kind) != assumed:
+            raise UavnavError(
+                f"the autopilot is {NAMES[kind]}, but the brake assumes {assumed}: set vehicle.autopilot to {kind}"
+            )
+        return autopilot
 
-    def _take_odometry(self, message: Odometry) -> None:
-        state = state_of(message)  # MAVROS gives ENU, with the twist in base_link, as we do
-        if state.finite() and not (self._state and state.stamp == self._state.stamp):
-            self._state = state
-            self._heard.heard(time.monotonic())
-            self._odometry.publish(odometry_message(state))
+    def _take_reading(self, reading: Reading) -> None:
+        self._readings.append(reading)
+        self.news.set()
 
-    def _take_command(self, message: TwistStamped) -> None:
-        self._command.take(command_of(message), stamp_of(message) / NANOSECONDS, self._now())
-        self._send()
+    def _listen(self, autopilot: Autopilot) -> None:
+        while True:  # even while closing, when the vehicle is being brought to rest
+            for reading in autopilot.listen(CONTROL_PERIOD):
+                self._take_reading(reading)
+            self.outage = "" if autopilot.connected else f"lost the autopilot: {autopilot.link.error or 'it is silent'}"
 
-    def _send(self) -> None:
-        config, state = self.config, self._state
-        if state is None or self._heard.stale(time.monotonic()):
-            self._publish((0.0, 0.0, 0.0), 0.0)
-            self.report(ERROR, "stopped: MAVROS's odometry is stale")
-            return
-        motion, command, hold = state.motion(), self._command.current(self._now()), self._hold
-        astray, stale = abs(motion.z - hold.height) > config.hardware.altitude_band, self._command.stale(self._now())
-        command = STOP if astray else command
-        status = VehicleStatus(stale=stale, obeying=self._obedience.update(command, motion) and not astray)
-        if astray:
-            hold.climbing = False
-            self.report(WARN, f"making for {hold.height:.3g} m, and holding position until then", status)
-        elif stale:
-            self.report(WARN, f"stopped: {topics.COMMAND} is stale", status)
-        else:
-            self.report(OK, "streaming setpoints", status)
-        # A climb moves the held height, so none is passed on while a person or another mode has the vehicle.
-        climb = climb_setpoint(config, hold, motion, command.climb * status.obeying)
-        self._publish((*velocity_setpoint(config, motion, command.speed, command.yaw_rate), climb), command.yaw_rate)
+    def _read(self) -> Reading | None:
+        """The next reading, or the last again."""
+        if self._readings:
+            self._reading = reading = self._readings.popleft()
+            if self.layer.state is None and self.config.hardware.origin == "start" and reading.state.finite():
+                self.layer.odometry.shift = -reading.state.position * (1, 1, bool(reading.landed))
+        return self._reading
 
-    def _publish(self, velocity: tuple[float, float, float], yaw_rate: float) -> None:
-        """MAVROS takes the velocity as east, north and up whatever the frame_id, with its default `mav_frame`."""
-        message = stamped(TwistStamped, self.get_clock().now().nanoseconds, topics.ODOM_FRAME)
-        set_vector(message.twist.linear, velocity)
-        message.twist.angular.z = float(yaw_rate)
-        self._setpoints.publish(message)
-
-    def close(self) -> None:
-        """An autopilot flies its last setpoint until its own timeout, so the last must be a stop."""
-        self._publish((0.0, 0.0, 0.0), 0.0)
+    def _control(self) -> None:
+        while not self.closing:
+            if not self._readings:
+                self.news.wait(CONTROL_PERIOD)
+            self.news.clear()
+            if self.step(self._read(), self.command()) and self.layer.state:
+                self._odometry.publish(odometry_message(self.layer.state))
+                self._publish_truth(self.layer.state.position)
+            # A command with a stamp shows that frames from the cameras are passing through every node.
+            if self._takeoff_pending and self.answered:
+                self._takeoff_pending = False
+                if not self.layer.latched:
+                    self.layer.take_off()
+        self.come_to_rest(self._read)
+        self.layer.backend.send(STILL, 0.0, None)  # an autopilot flies its last setpoint until its own timeout
         time.sleep(CONTROL_PERIOD)
+
+    def _publish_truth(self, estimate: Array) -> None:
+        """A simulated autopilot's true pose, in a frame that agrees with odom at the start."""
+        if self._autopilot is None:
+            return
+        self._autopilot.wants_truth = self._truths.get_subscription_count() > 0
+        if truth := self._autopilot.telemetry.truth:
+            if self._truth_shift is None:
+                self._truth_shift = estimate - truth.position
+            self._truths.publish(odometry_message(replace(truth, position=truth.position + self._truth_shift)))
 
 
 def main() -> int:

@@ -31,6 +31,7 @@ _ENDINGS = {
     outcome.TIMEOUT: "ran out of time",
     outcome.UNREACHABLE: "the goal cannot be reached from ({place}): obstacles close it off",
     outcome.NOT_FOUND: "target not found",
+    outcome.ABORTED: "aborted at ({place}): {cause}",
     outcome.STUCK: f"stuck at ({{place}}) for {NO_PROGRESS:g} s: {{cause}}",
 }
 _CAUSES = {
@@ -51,6 +52,8 @@ class Mission:
         self.searcher: Searcher | None = None
         self.outcome: int | None = None  # None until there is something to do
         self.elapsed = 0.0  # s
+        self.held = False  # a person has the vehicle, or has stopped it, so that the time does not count
+        self.steerable = True  # false on the ground, in a take-off or a landing, and while a person flies
         self._last: Motion | None = None
         self._ending = ""
         if config.search.enabled:
@@ -77,11 +80,12 @@ class Mission:
         if self.searcher and inside(self.config.mission.fence(), point._replace(z=math.nan)):
             add_detection(self.searcher.candidates[0], point.x, point.y)
 
-    def end(self, ending: int) -> None:
+    def end(self, ending: int, cause: str = "") -> None:
         """A collision spoils even a flight that has reached its goal."""
         if self.outcome == outcome.FLYING or ending == outcome.COLLISION:
             place = written(round(value, 1) + 0.0 for value in point_of(self._last or Motion()))
-            self._ending = _ENDINGS[ending].format(place=place, cause=_CAUSES.get(self.nav.recovery.limit, _NO_CAUSE))
+            cause = cause or _CAUSES.get(self.nav.recovery.limit, _NO_CAUSE)
+            self._ending = _ENDINGS[ending].format(place=place, cause=cause)
             self.outcome, self.nav.active = ending, False
             if self.searcher:
                 self.searcher.states["phase"] = OVER
@@ -89,9 +93,11 @@ class Mission:
     def step(self, scan: Array, motion: Motion, new_map: bool) -> Point | None:
         """Call it once the model of space has taken in a frame. Returns the waypoint; None to stay still."""
         last, self._last = None if new_map else self._last, motion
-        if self.outcome == outcome.FLYING and last:
+        if self.outcome == outcome.FLYING and last and self.steerable and not self.held:
             self.elapsed += min(motion.t - last.t, 1.0)
         self.nav.started &= not new_map
+        if not self.steerable:
+            return None
         self._update(scan, motion, True)
         ending, fence = (
             int((self.searcher.states[0] if self.searcher else self.nav).outcome),
@@ -114,7 +120,7 @@ class Mission:
     @property
     def recovery(self) -> Command | None:
         """What to fly in place of the policy's command, if anything."""
-        return command_from(self.nav.recovery.command) if self.nav.recovery.active else None
+        return command_from(self.nav.recovery.command) if self.nav.recovery.active and self.steerable else None
 
     def describe(self) -> tuple[str, MissionStatus]:
         if self.outcome is None:

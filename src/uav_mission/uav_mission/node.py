@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Path
@@ -11,7 +12,7 @@ from sensor_msgs.msg import PointCloud2
 
 from uav_core import outcome, topics
 from uav_core.errors import UavnavError
-from uav_core.motion import STOP, Command, point_of
+from uav_core.motion import STOP, Command, Point, moved, point_of
 from uav_core.next_frame import NextFrame
 from uav_core.ros import messages, readers
 from uav_core.ros.frames import Frame, Frames
@@ -52,11 +53,17 @@ class MissionNode(StackNode):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         os.nice(5)
 
+    def _in_odom(self, message: Any, point: Any, state: State | None) -> Point:
+        """The autopilot's own frame, which MAVROS calls `map`, will do as well as ours."""
+        frame, vehicle = message.header.frame_id.lstrip("/"), self._vehicle
+        if frame in ("", topics.ODOM_FRAME) or frame not in (vehicle.frame, self._frames.frame):
+            return readers.point_in_odom(frame, point, state)
+        origin = Point(vehicle.frame_x, vehicle.frame_y, vehicle.frame_z)
+        return moved(readers.point_in_odom(topics.ODOM_FRAME, point, state), origin, 1.0)
+
     def _take_goal(self, message: PoseStamped) -> None:
         try:
-            self._mission.go_to(
-                readers.point_in_odom(message.header.frame_id, message.pose.position, self._frames.history.newest)
-            )
+            self._mission.go_to(self._in_odom(message, message.pose.position, self._frames.history.newest))
         except UavnavError as error:
             self.get_logger().warning(f"goal refused: {error}")
             self.report(WARN, f"goal refused: {error}")
@@ -67,7 +74,7 @@ class MissionNode(StackNode):
         history = self._frames.history
         state = history.at(readers.stamp_of(message)) or history.newest
         try:
-            self._mission.detect(readers.point_in_odom(message.header.frame_id, message.point, state))
+            self._mission.detect(self._in_odom(message, message.point, state))
         except UavnavError as error:
             self.get_logger().warning(f"detection ignored: {error}", throttle_duration_sec=5)
 
@@ -78,7 +85,11 @@ class MissionNode(StackNode):
         self._fusion = status
 
     def _take_vehicle_status(self, status: VehicleStatus) -> None:
-        self._vehicle = status
+        last, self._vehicle = self._vehicle, status
+        self._mission.held, self._mission.steerable = status.latched or not status.obeying, status.steerable
+        if status.interruptions > last.interruptions:
+            self._mission.end(outcome.ABORTED, status.interruption)
+            self._report()
         if status.collision:
             self._mission.end(outcome.COLLISION)
             self._report()
@@ -87,6 +98,8 @@ class MissionNode(StackNode):
         mission, stamp = self._mission, frame.state.stamp
         mission.nav.policy = self._policy.for_frame(stamp) or STOP
         mission.nav.paused = self._fusion.stopped or self._vehicle.stale or not self._vehicle.obeying
+        if self._vehicle.off_altitude and mission.nav.active and not mission.nav.paused and not mission.searcher:
+            mission.nav.has_climbed = True  # so that a goal with no height is at `vehicle.altitude`
         waypoint = mission.step(frame.scan, self._space.take_in(frame), frame.first)
         if recovery := mission.recovery:  # first, since a waypoint with no recovery of its stamp ends one
             self._recoveries.publish(messages.command_message(stamp, recovery))

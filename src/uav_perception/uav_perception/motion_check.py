@@ -86,7 +86,7 @@ class MotionCheck:
         elif theory.cause != FROZEN:
             pairs = [(then, replace(now, position=then.position + theory.scale * (now.position - then.position)))]
         tried = [compare(self._placed(before, a), self._placed(after, b)) for a, b in pairs if a and b]
-        if theory.scale != 1:  # and so may this
+        if theory.scale != 1 and theory != self.theory:  # and so may this, unless it was there before
             tried.append(compare(before, after._replace(cells=after.cells / np.float32(theory.scale))))
         # Of those that disagreed it must bring a good part into agreement, and not just out of view.
         least = max(honest.compared - 0.6 * honest.wrong, 1) if honest.wrong >= ENOUGH and theory.cause else 0

@@ -12,7 +12,8 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array, bearing_of, kernel, lowest_bit
 from uav_core.motion import Motion, Point, level_distance, minus, moved, point_of
 from uav_core.scan import BIN_WIDTH, BINS, COS, SIN, bin_of
-from uav_perception.space import Space, Spaces, space_of, stopping_distance
+from uav_core.stopping import stopping_distance
+from uav_perception.space import Space, Spaces, space_of
 from uav_perception.views import View, Views, pixel_ray, project
 from uav_perception.voxels import MOVING, OCCUPIED, block_centre, stored_point
 

@@ -16,6 +16,7 @@ from uav_core.jit import compiled, inlined
 from uav_core.kernel import Array, array_kernel, kernel
 from uav_core.motion import Bounds, Motion, Point, distance, dot, minus, point_of
 from uav_core.scan import BINS
+from uav_core.stopping import stopping_distance
 from uav_core.struct import Struct
 from uav_perception.free_space import SLOTS, FreeSpace, History, keep_frame
 from uav_perception.occupancy import Reach, forget_seen_through, mark_hits
@@ -109,12 +110,6 @@ def space_of(spaces: Spaces, index: int) -> Space:
     return Space(
         summary, FreeSpace(summary.history, spaces.poses[index], spaces.depths[index]), voxels, spaces.near[index]
     )
-
-
-@kernel
-def stopping_distance(config: Config, speed: float, period: float) -> float:
-    """Metres flown from a frame to rest, with frames every `period` seconds."""
-    return speed * (config.safety.latency + period) + speed * speed / (2 * config.safety.deceleration)
 
 
 @kernel

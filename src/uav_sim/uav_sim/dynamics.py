@@ -1,4 +1,4 @@
-"""How the vehicle moves.
+"""How the vehicle moves under AirSim's autopilot.
 
 `advance` is fitted to flights of AirSim's own physics and SimpleFlight controller (tests/data). `advance_level` is a
 quicker model for a vehicle that holds its height, and tests/test_dynamics.py holds the two together.
@@ -45,6 +45,11 @@ class Body(Struct):
     pitch_rate: float
     thrust: float  # m/s^2 beyond the weight
     integral: float  # of the throttle, beyond the hover's
+    loop_x: float  # these are the other autopilots' own: PX4's integrator, or ArduPilot's reference velocity
+    loop_y: float
+    shaped_x: float  # the acceleration that they are after
+    shaped_y: float
+    shaped_yaw_rate: float
 
 
 @kernel
@@ -71,12 +76,14 @@ def advance(body: Body, setpoint: Point, yaw_rate: float, duration: float, respo
         error = error if math.isnan(height) else Point(error.x, error.y, height - body.vz)
         roll = -_MAX_TILT * clip(_TILT_GAIN * response * dot(error, left), -1.0, 1.0)
         pitch = _MAX_TILT * clip(_TILT_GAIN * response * dot(error, forward), -1.0, 1.0)
-        body.roll_rate += (_RATE_GAIN * response * (roll - body.roll) - body.roll_rate) * _lag(dt / _RATE_LAG)
-        body.pitch_rate += (_RATE_GAIN * response * (pitch - body.pitch) - body.pitch_rate) * _lag(dt / _RATE_LAG)
-        body.yaw_rate += (yaw_rate - body.yaw_rate) * _lag(dt * response / _SPIN_LAG)
+        body.roll_rate += (_RATE_GAIN * response * (roll - body.roll) - body.roll_rate) * lag_share(dt / _RATE_LAG)
+        body.pitch_rate += (_RATE_GAIN * response * (pitch - body.pitch) - body.pitch_rate) * lag_share(dt / _RATE_LAG)
+        body.yaw_rate += (yaw_rate - body.yaw_rate) * lag_share(dt * response / _SPIN_LAG)
         body.integral = clip(body.integral + _CLIMB_GAIN * lift * dt, -1 - _HOVER, 1 - _HOVER)
         throttle = clip(_CLIMB_GAIN * lift + body.integral + _HOVER, -1.0, 1.0)
-        body.thrust += (_MAX_THRUST * max((1 + throttle) / 2, _IDLE) - GRAVITY - body.thrust) * _lag(dt / _THRUST_LAG)
+        body.thrust += (_MAX_THRUST * max((1 + throttle) / 2, _IDLE) - GRAVITY - body.thrust) * lag_share(
+            dt / _THRUST_LAG
+        )
         _move(body, up, dt)
 
 
@@ -101,7 +108,7 @@ def advance_level(body: Body, setpoint: tuple[float, float], yaw_rate: float, du
     steps = max(math.ceil(duration / _LEVEL_STEP - 1e-9), 1)
     dt = duration / steps
     gain = _VELOCITY_GAIN * response
-    tilt_share, yaw_share = _lag(dt * response / _TILT_LAG), _lag(dt * response / _YAW_LAG)
+    tilt_share, yaw_share = lag_share(dt * response / _TILT_LAG), lag_share(dt * response / _YAW_LAG)
     x, y, yaw, rate = body.x, body.y, body.yaw, body.yaw_rate
     vx, vy, ax, ay = body.vx, body.vy, body.ax, body.ay
     drag = _DRAG * length(vx, vy)
@@ -123,7 +130,7 @@ def advance_level(body: Body, setpoint: tuple[float, float], yaw_rate: float, du
 
 
 @kernel
-def _lag(time_constants: float) -> float:
+def lag_share(time_constants: float) -> float:
     """The share of its error that a first-order lag removes in this time; stable for any step."""
     return time_constants / (1 + 0.5 * time_constants + time_constants * time_constants / (2 + 2 * time_constants))
 

@@ -207,3 +207,9 @@ def drops(scene: Scene, points: Array, way: float) -> Array:
         start = Point(points[index, 0], points[index, 1], points[index, 2])
         result[index] = first_hit(scene, 0, 0.0, start, Point(0.0, 0.0, way), math.inf)
     return result
+
+
+@compiled
+def clearance_now(scene: Scene, t: float, point: Point, most: float) -> float:
+    """The distance, up to `most`, to anything in the first world."""
+    return clearance(scene, 0, t, point, clearance(scene, 0, t, point, most, False), True)

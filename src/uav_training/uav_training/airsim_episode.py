@@ -30,7 +30,7 @@ class AirsimEpisode(BatchSim):
         if any(len(world.surfaces.solids) for world in task_set.worlds):
             raise UavnavError("only boxes and cylinders can be placed in AirSim, and this world has other geometry")
         self._stage = AirsimScene(at_address(config, address))
-        self._stage.client.check_cameras()
+        config = self._stage.config  # with the server's cameras
         if not self._stage.furnishable and len(task_set.scene.obstacles):
             print("AirSim has no Cube and Cylinder assets, so only its own obstacles count", file=sys.stderr)
             worlds = [dataclasses.replace(world, obstacles=world.obstacles[:0]) for world in task_set.worlds]
@@ -55,7 +55,7 @@ class AirsimEpisode(BatchSim):
             flight.gained, flight.steps = left - waypoint_distance(flight), flight.steps + 1
             t = flight.steps * FRAME_PERIOD
             verdict = judge_one(self.record, self.task_set.scene, flight.task, before, point_of(flight.body), t)
-            flight.outcome = COLLISION if stage.pilot.collision else verdict
+            flight.outcome = COLLISION if stage.layer.collision else verdict
             stage.move_patrols(t)
 
     def _take(self, state: State) -> None:

@@ -14,9 +14,11 @@ from collections.abc import Callable
 import numpy as np
 
 from airsim_bridge import ned
-from airsim_bridge.autopilot import Autopilot
+from airsim_bridge.backend import AirsimBackend
+from airsim_bridge.cameras import find_cameras
 from airsim_bridge.client import connect
 from airsim_bridge.rpc import TIMEOUT, LinkError
+from uav_control.layer import VehicleLayer
 from uav_core.config import CONTROL_PERIOD, Config
 from uav_core.errors import UavnavError
 from uav_core.geometry import matrix_from_euler
@@ -31,8 +33,10 @@ class AirsimScene:
     """The simulator is paused between steps, so a step's length does not depend on how long thinking takes."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.client = config, connect(config)
-        self.pilot = Autopilot(self.client)
+        self.client = connect(config)
+        self.config = self.client.config = config = config.changed(find_cameras(self.client))
+        self._backend = AirsimBackend(self.client)
+        self.layer = VehicleLayer(config, self._backend)
         assets = self.client.ask([str], "simListAssets") if self.client.dialect.modern else []
         self.furnishable = {"Cube", "Cylinder"} <= set(assets)  # spawning an asset that is absent crashes Unreal
         self._objects: list[tuple[str, Obstacle]] = []
@@ -68,21 +72,22 @@ class AirsimScene:
         pose = self.client.encoded("Pose", ned.write_pose(point, matrix_from_euler(0.0, 0.0, yaw)))
         for _ in range(2):
             self.client.rpc.call("simSetVehiclePose", pose, True, self.client.vehicle)
-            self.pilot = Autopilot(self.client, altitude=point.z)  # which takes what was hit so far as its baseline
+            self.layer = VehicleLayer(self.config, self._backend)
+            self.layer.take_off()  # which keeps the height, and takes what was hit so far as its baseline
             self._clock = self.client.read().state.stamp
             for _ in range(200):
                 state = self.fly(STOP, CONTROL_PERIOD)
-                if self.pilot.phase == FLYING and np.linalg.norm(state.velocity) + abs(state.spin[2]) < 0.05:
+                if self.layer.phase == FLYING and np.linalg.norm(state.velocity) + abs(state.spin[2]) < 0.05:
                     break
         return state
 
     def fly(self, command: Command, seconds: float) -> State:
         """Track a command through the bridge's own velocity loop."""
         return self.run(
-            lambda: self.pilot.step(self.client.read(), command), round(seconds / CONTROL_PERIOD), CONTROL_PERIOD
+            lambda: self.layer.step(self._backend.read(), command), round(seconds / CONTROL_PERIOD), CONTROL_PERIOD
         )
 
-    def run(self, send: Callable[[], None], times: int, period: float) -> State:
+    def run(self, send: Callable[[], object], times: int, period: float) -> State:
         """Call `send` every `period` of simulated time."""
         client, lockstep = self.client, self.config.airsim.lockstep
         if not lockstep:
@@ -97,7 +102,7 @@ class AirsimScene:
                 time.sleep(0.001)
         if not lockstep:
             client.rpc.call("simPause", True)
-        self.pilot.check_collision()
+        self.layer.check_collision()
         state = client.read().state
         self._clock = max(self._clock, state.stamp - round(period * NANOSECONDS / 2))
         return state

@@ -29,6 +29,7 @@ def _marker(
     """A point of two numbers is at the vehicle's height."""
     marker = stamped(Marker, state.stamp, topics.ODOM_FRAME)
     marker.ns, marker.type, marker.color = name, kind, _colour(rgb)
+    marker.lifetime.sec = 1  # or one that is no longer sent would stay drawn
     set_vector(marker.scale, size)
     marker.points = [
         Point(x=float(x), y=float(y), z=float(z)) for x, y, z, *_ in ((*p, state.position[2]) for p in points)

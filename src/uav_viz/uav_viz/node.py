@@ -1,4 +1,4 @@
-"""uav_viz: transforms, the trail, the obstacle cloud and the markers, for rviz2."""
+"""uav_viz: transforms, the trail, the obstacle cloud, the markers and the depth previews, for rviz2."""
 
 from __future__ import annotations
 
@@ -19,16 +19,18 @@ from uav_core import topics
 from uav_core.motion import Command
 from uav_core.ros import messages, readers
 from uav_core.ros.node import LATCHED, OK, STATUSES, WARN, StackNode, run_node
+from uav_core.ros.scans import ScanReader
 from uav_core.scan import SECTORS, sectors_of
 from uav_core.state import History
 from uav_core.statuses import MissionStatus
 from uav_viz import markers, shapes, transforms
+from uav_viz.previews import Previews
 
 _TRAIL_SPACING, _TRAIL_POINTS = 0.5, 2000  # m
 
 
 class VisualizerNode(StackNode):
-    """It subscribes to nothing until something subscribes to it, so that unwatched it costs the flight nothing."""
+    """It subscribes to no stream until something subscribes to it, so that unwatched it costs the flight nothing."""
 
     def __init__(self) -> None:
         super().__init__(topics.VISUALIZER, ("vehicle", "cameras", "mission", "search"))
@@ -37,6 +39,7 @@ class VisualizerNode(StackNode):
         self._commands: dict[str, Command] = {}
         self._goal: tuple[float, ...] = ()
         self._inputs: list[Any] = []
+        self._scans, self._previews = ScanReader(self), Previews(self)
         kinds = {topics.TRAIL: Path, topics.MARKERS: MarkerArray, topics.CLOUD: PointCloud2}
         self._outputs = {topic: self.publisher(kind, topic) for topic, kind in kinds.items()}
         self._installed = all(map(importlib.util.find_spec, ("tf2_msgs", "sensor_msgs_py")))
@@ -85,7 +88,7 @@ class VisualizerNode(StackNode):
             publisher.publish(publisher.msg_type(transforms=[transforms.body_transform(state)]))
 
     def _take_scan(self, message: LaserScan) -> None:
-        scan, state = readers.scan_of(message), self._history.at(readers.stamp_of(message))
+        scan, state = self._scans.read(message).scan, self._history.at(readers.stamp_of(message))
         self._sectors = sectors_of(scan)[:, 0]
         if state and self._installed and self._watched(topics.CLOUD):
             from sensor_msgs_py.point_cloud2 import create_cloud_xyz32

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,12 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
+from visualization_msgs.msg import MarkerArray
 
 from uav_core import topics
 from uav_core.config import Config
 from uav_core.ros.cdr import type_name, type_store
+from uav_core.ros.distributions import GIVES_MESSAGE_INFO
 from uav_core.ros.node import OK, StackNode, run_node
 from uav_core.ros.readers import state_of
 from uav_viz.recording import Recording
@@ -26,20 +29,26 @@ from uav_viz.transforms import body_transform, camera_transforms
 
 _SEAL_PERIOD = 0.5  # s
 _DEEP = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)  # it must never hold a publisher up
+_LATCHED = (topics.MAP, topics.MAP_CLOUD, topics.COVERAGE, topics.STATUS)
 _TRANSFORM, _TF = "geometry_msgs/msg/TransformStamped", "tf2_msgs/msg/TFMessage"
 
 
 def recorded_topics(config: Config) -> dict[str, Any]:
-    kinds = {topics.ODOM: nav.Odometry, topics.CLOCK: Clock}
+    kinds = {topics.ODOM: nav.Odometry, topics.TRUTH: nav.Odometry, topics.CLOCK: Clock}
     for name in config.cameras.active:
-        kinds |= {topics.camera_info(name): CameraInfo, topics.image(name): Image}
+        kinds |= {topics.camera_info(name): CameraInfo, topics.image(name): Image, topics.preview(name): Image}
     kinds |= dict.fromkeys((topics.SCAN, topics.SECTORS), LaserScan)
     kinds |= dict.fromkeys(
         (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.RECOVERY_COMMAND, topics.COMMAND), TwistStamped
     )
     kinds |= dict.fromkeys((topics.GOAL, topics.WAYPOINT), PoseStamped)
     kinds |= dict.fromkeys((topics.MAP, topics.COVERAGE), nav.OccupancyGrid)
-    kinds |= {topics.MAP_CLOUD: PointCloud2}
+    kinds |= {
+        topics.MAP_CLOUD: PointCloud2,
+        topics.CLOUD: PointCloud2,
+        topics.MARKERS: MarkerArray,
+        topics.TRAIL: nav.Path,
+    }
     kinds |= {topics.FORCE: WrenchStamped, topics.DETECTION: PointStamped, topics.ROUTE: nav.Path}
     return kinds | {topics.STATUS: DiagnosticStatus, topics.DIAGNOSTICS: DiagnosticArray}
 
@@ -50,13 +59,17 @@ class RecorderNode(StackNode):
         type_store()  # it is slow to load, so not on the first message
         self._recording = Recording(path, self.config)
         for topic, kind in recorded_topics(self.config).items():
-            self.create_subscription(kind, topic, partial(self._take, topic, type_name(kind)), _DEEP, raw=True)
+            take = partial(self._take if GIVES_MESSAGE_INFO else self._take_now, topic, type_name(kind))
+            self.create_subscription(kind, topic, take, _DEEP, raw=True)
         self.every(_SEAL_PERIOD, self._recording.seal)
         self.report(OK, "recording")
 
+    def _take_now(self, topic: str, kind: str, data: bytes) -> None:
+        self._take(topic, kind, data, {"source_timestamp": time.time_ns()})
+
     def _take(self, topic: str, kind: str, data: bytes, info: dict[str, Any]) -> None:
         sent = info["source_timestamp"]  # so that playing it back keeps the order across topics
-        self._recording.write("/" + topic.lstrip("/"), kind, data, sent)
+        self._recording.write("/" + topic.lstrip("/"), kind, data, sent, topic in _LATCHED)
         if topic == topics.ODOM:
             self._write_transforms(data, sent)
 

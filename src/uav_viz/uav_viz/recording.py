@@ -20,6 +20,17 @@ from uav_core.ros.cdr import type_store
 
 FORMAT = "1"
 _METADATA = "uavnav"
+# `ros2 bag play` latches a topic only if told to. The numbers say keep last, reliable and transient local.
+_LATCHED_QOS = """- history: 1
+  depth: 20
+  reliability: 1
+  durability: 1
+  deadline: {sec: 0, nsec: 0}
+  lifespan: {sec: 0, nsec: 0}
+  liveliness: 1
+  liveliness_lease_duration: {sec: 0, nsec: 0}
+  avoid_ros_namespace_conventions: false
+"""
 
 
 class _SealedFile(io.BytesIO):
@@ -62,13 +73,13 @@ class Recording:
         self._schemas: dict[str, int] = {}
         self.seal()
 
-    def write(self, topic: str, kind: str, data: bytes, time: int) -> None:
+    def write(self, topic: str, kind: str, data: bytes, time: int, latched: bool = False) -> None:
         if kind not in self._schemas:
             definition = type_store().generate_msgdef(kind, ros_version=2)[0]
             self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", definition.encode())
         if topic not in self._channels:
             self._channels[topic] = self._writer.register_channel(
-                topic, "cdr", self._schemas[kind], {"offered_qos_profiles": ""}
+                topic, "cdr", self._schemas[kind], {"offered_qos_profiles": _LATCHED_QOS * latched}
             )
         self._writer.add_message(self._channels[topic], time, data, time)
 

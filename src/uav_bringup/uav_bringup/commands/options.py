@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Mapping
 
+from uav_bringup.graph import checked_namespace
 from uav_core.config import Config, load_config
 
 
@@ -13,4 +14,5 @@ def config_of(
 ) -> Config:
     """`base`, then --config, then --set, then those of the command's own `flags` that were given."""
     values = {"profile": args.profile, "policy.name": args.policy, **(flags or {})}
-    return load_config(args.config, args.set, {key: value for key, value in values.items() if value is not None}, base)
+    given = {key: value for key, value in values.items() if value is not None}
+    return load_config(args.config, args.set, given, base, checked_namespace(args.namespace))

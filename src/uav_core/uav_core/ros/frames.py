@@ -37,7 +37,7 @@ class Frames:
         on_state: Callable[[State], None] | None = None,
         views: bool = False,
     ) -> None:
-        self.history = History()
+        self.history, self.frame = History(), topics.ODOM_FRAME  # the name that the odometry gives to its frame
         self._node, self._on_frame, self._on_state, self._wants_views = node, on_frame, on_state, views
         self._reader = ScanReader(node)
         self._scans: deque[LaserScan] = deque(maxlen=16)  # waiting for their odometry
@@ -49,7 +49,7 @@ class Frames:
         node.stream(LaserScan, topics.SCAN, self._take_scan)
 
     def _take_odometry(self, message: Odometry) -> None:
-        state = state_of(message)
+        state, self.frame = state_of(message), message.header.frame_id.lstrip("/")
         if self.history.add(state):
             if self._on_state:
                 self._on_state(state)

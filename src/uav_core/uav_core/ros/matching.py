@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from uav_core.ros.cdr import parsing
+from uav_core.ros.distributions import SubscriptionEventCallbacks
 from uav_core.ros.node import StackNode
 
 _CHECK_PERIOD = 0.5  # s

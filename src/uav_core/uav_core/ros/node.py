@@ -12,18 +12,19 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
-from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from uav_core import topics
-from uav_core.config import ROS_OWN_PARAMETERS, SETTINGS, Config, make_config, read_parameter_file
+from uav_core.config import SETTINGS, Config, make_config, read_parameter_file
 from uav_core.errors import UavnavError
-from uav_core.network import dds_environment
+from uav_core.network import confine_cyclone, dds_environment
+from uav_core.parameter_files import ROS_OWN_PARAMETERS
 from uav_core.processes import ignore_interrupts, keep_freed_memory
 from uav_core.ros.cdr import parsing
+from uav_core.ros.distributions import QuickExecutor
 from uav_core.settings.setting import Setting
 from uav_core.statuses import Status
 
@@ -48,6 +49,7 @@ class StackNode(Node):
 
     def __init__(self, name: str, sections: Iterable[str], own: str = "") -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        confine_cyclone()
         self.role = name  # the name on `status`, whatever the node is renamed to
         given = {
             k: p.value for k, p in self.get_parameters_by_prefix("").items() if not k.startswith(ROS_OWN_PARAMETERS)
@@ -87,9 +89,9 @@ class StackNode(Node):
     def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
         return self.create_subscription(kind, topic, callback, qos)
 
-    def stream(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> None:
+    def stream(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
         """`subscribe`, for what comes with every frame; see `parsing`."""
-        self.create_subscription(kind, topic, parsing(kind, callback), qos, raw=True)
+        return self.create_subscription(kind, topic, parsing(kind, callback), qos, raw=True)
 
     def follow(self, kind: type[Kind], callback: Callable[[Kind], None]) -> None:
         """Subscribe to another node's status."""
@@ -100,7 +102,7 @@ class StackNode(Node):
 
         self.subscribe(DiagnosticStatus, topics.STATUS, take, STATUSES)
 
-    def offer(self, service: str, action: Callable[[], str]) -> None:
+    def offer(self, service: str, action: Callable[[], str]) -> Any:
         """A Trigger service. `action` returns what it did, or raises why it cannot."""
 
         def answer(_request: Any, response: Any) -> Any:
@@ -110,7 +112,7 @@ class StackNode(Node):
                 response.success, response.message = False, str(error)
             return response
 
-        self.create_service(Trigger, service, answer)
+        return self.create_service(Trigger, service, answer)
 
     def report(self, level: bytes, message: str, status: Status | None = None) -> None:
         """Set this node's status. A new message goes out at once, and new figures with the next heartbeat."""
@@ -152,11 +154,8 @@ def start_ros(network: bool, arguments: list[str] | None = None) -> None:
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
 
 
-def run_node(make: Callable[[], StackNode], make_executor: Callable[[], Any] = EventsExecutor) -> int:
-    """A node's `main`: run until SIGINT or SIGTERM, and turn a user's error into one line.
-
-    The usual executor spends more on each message than our own work does, hence the default.
-    """
+def run_node(make: Callable[[], StackNode], make_executor: Callable[[], Any] = QuickExecutor) -> int:
+    """A node's `main`: run until SIGINT or SIGTERM, and turn a user's error into one line."""
     stopping: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: stopping.append(caught))
@@ -189,9 +188,10 @@ def run_node(make: Callable[[], StackNode], make_executor: Callable[[], Any] = E
 def _asks_for_network(arguments: list[str]) -> bool:
     """`ros.network` from the command line. DDS starts before a node can be asked for its parameters."""
     values: dict[str, object] = {}
+    namespace = next((word.removeprefix("__ns:=") for word in arguments if word.startswith("__ns:=")), "/")
     for flag, value in zip(arguments, arguments[1:]):
         if flag == "--params-file":
-            values |= read_parameter_file(value)
+            values |= read_parameter_file(value, namespace)
         elif flag in ("-p", "--param"):
             name, _, values[name] = value.partition(":=")
     return bool(SETTINGS["ros.network"].read(values.get("ros.network", False)))

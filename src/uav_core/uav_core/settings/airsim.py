@@ -12,5 +12,5 @@ class Airsim:
     host: str = setting("127.0.0.1", "Address of the AirSim server")
     port: int = setting(41451, "Its port", 1, 65535)
     vehicle: str = setting("", "The name of the vehicle in settings.json; empty for the default one")
-    lockstep: bool = setting(False, "Step the built-in simulator on each command, in place of real time")
+    lockstep: bool = setting(False, "Step the built-in simulator, or Gazebo, on each command, in place of real time")
     connect_timeout: float = setting(8.0, "How long to keep trying for a server at the start (s)", 0, 3600)

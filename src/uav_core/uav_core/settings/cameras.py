@@ -14,6 +14,7 @@ from uav_core.kernel import Array
 from uav_core.settings.setting import setting
 
 CAMERA_NAMES = ("left", "front", "right")
+AHEAD = 10.0  # degrees to each side of the nose that some camera must see
 FURTHEST_MOUNT = 3.0  # m from the centre, by the ranges of x, y and z
 
 

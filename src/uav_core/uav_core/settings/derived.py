@@ -11,12 +11,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from uav_core.settings.cameras import CAMERA_NAMES, Camera
-from uav_core.settings.flight import Control, Safety
+from uav_core.settings.flight import Control, Limits, Safety
 
 if TYPE_CHECKING:
     from uav_core.config import Config
 
 LENS_ROOM = 0.1  # m that the margin leaves in front of a camera that sticks out
+_REAL_SPEED, _REAL_MARGIN = 2.0, 1.5  # m/s, and times the margin, with an autopilot that flies hardware
 
 
 def _scaled(default: float, least: float, config: Config) -> float:
@@ -26,7 +27,8 @@ def _scaled(default: float, least: float, config: Config) -> float:
 
 def _usual_margin(config: Config) -> float:
     """It covers the errors of depth, which do not shrink with the vehicle, and of tracking, which grow with speed."""
-    return min(max(_scaled(Safety.margin, 0.1, config), 0.09 * config.limits.max_speed), Safety.margin)
+    margin = min(max(_scaled(Safety.margin, 0.1, config), 0.09 * config.limits.max_speed), Safety.margin)
+    return margin * (_REAL_MARGIN if config.vehicle.real else 1.0)
 
 
 def _camera_x(config: Config) -> float:
@@ -44,13 +46,14 @@ def _half_height(config: Config) -> float:
 
 
 def _deceleration(config: Config) -> float:
-    share = config.control.max_acceleration * config.control.authority / Control.max_acceleration
-    return max(Safety.deceleration * min(share, 1.0), 0.1)
+    share = config.control.max_acceleration * config.authority / Control.max_acceleration
+    return max(config.vehicle.response.deceleration * min(share, 1.0), 0.1)
 
 
 def _latency(config: Config) -> float:
-    slower = 1 / (config.control.velocity_gain * config.control.authority) - 1 / Control.velocity_gain
-    return min(Safety.latency + max(slower, 0.0) + max(config.safety.timeout - Safety.timeout, 0.0), 3.0)
+    slower = 1 / (config.control.velocity_gain * config.authority) - 1 / Control.velocity_gain
+    later = max(config.safety.timeout - Safety.timeout, 0.0)
+    return min(config.vehicle.response.latency + max(slower, 0.0) + later, 3.0)
 
 
 def _rounded(rule: Callable[[Config], float], config: Config) -> float:
@@ -58,6 +61,8 @@ def _rounded(rule: Callable[[Config], float], config: Config) -> float:
 
 
 _RULES: dict[str, Callable[[Config], float]] = {
+    "control.autopilot_gain": lambda config: config.vehicle.response.gain,
+    "limits.max_speed": lambda config: _REAL_SPEED if config.vehicle.real else Limits.max_speed,
     **{f"cameras.{name}.x": _camera_x for name in CAMERA_NAMES},
     "safety.margin": _margin,
     "safety.deceleration": _deceleration,
@@ -69,4 +74,5 @@ _RULES: dict[str, Callable[[Config], float]] = {
     "apf.gain": partial(_scaled, 1.0, 0.0),
     "mission.lookahead": partial(_scaled, 8.0, 3.0),
 }
-DERIVED = {name: partial(_rounded, rule) for name, rule in _RULES.items()}
+DERIVED: dict[str, Callable[[Config], object]] = {name: partial(_rounded, rule) for name, rule in _RULES.items()}
+DERIVED["perception.despeckle"] = lambda config: config.vehicle.real

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from uav_core.errors import UavnavError
 from uav_core.motion import Bounds, Point
+from uav_core.settings.autopilots import ARDUPILOT, PX4, RESPONSES, Response
 from uav_core.settings.setting import setting
 
 MAX_COORDINATE = 100_000.0  # m
@@ -24,6 +25,23 @@ def are_bounds(numbers: tuple[float, ...]) -> bool:
 class Vehicle:
     radius: float = setting(0.5, "An obstacle this near the centre is a collision (m)", 0.05, 5)
     altitude: float = setting(5.0, "Where the take-off ends, and the height of level flight (m)", 0.7, 500)
+    autopilot: str = setting(
+        "airsim", "Whose measured response the brake assumes, and the simulator imitates", choices=tuple(RESPONSES)
+    )
+
+    @property
+    def response(self) -> Response:
+        return RESPONSES[self.autopilot]
+
+    @property
+    def model(self) -> int:
+        """`autopilot` as a number, for kernels."""
+        return list(RESPONSES).index(self.autopilot)
+
+    @property
+    def real(self) -> bool:
+        """Whether it is one that flies hardware, for which the defaults are cautious."""
+        return self.model in (PX4, ARDUPILOT)
 
 
 @dataclass(frozen=True)
@@ -97,11 +115,7 @@ class Control:
     autopilot_gain: float = setting(1.113, "The autopilot's own gain on velocity error (1/s)", 0.1, 10)
     altitude_gain: float = setting(1.0, "Climb rate per metre of altitude error (1/s)", 0.1, 5)
     max_climb_rate: float = setting(2.0, "Fastest climb or descent (m/s)", 0.1, 10)
-
-    @property
-    def authority(self) -> float:
-        """The share of the acceleration asked for that an autopilot as slow as AirSim's gives."""
-        return Control.autopilot_gain / self.autopilot_gain
+    position_gain: float = setting(1.5, "Speed asked for per metre from the position that is held (1/s)", 0.1, 5)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,14 @@ from uav_core.settings.setting import setting
 
 @dataclass(frozen=True)
 class Sim:
-    dynamics: str = setting("airsim", "The model fitted to AirSim, or an ideal one", choices=("airsim", "unicycle"))
+    dynamics: str = setting(
+        "airsim", "The model fitted to vehicle.autopilot, or an ideal one", choices=("airsim", "unicycle")
+    )
     brake: bool = setting(True, "Brake and geofence in the fast simulator; the nodes always have them")
     render: bool = setting(False, "Render whole depth images, even where a quicker way gives the same")
     latency: float = setting(0.05, "Delay from a frame to its command, in steps of 0.05 (s)", 0, 0.5)
     latency_spread: float = setting(0.0, "Each flight adds up to this much latency (s)", 0, 0.2)
-    response: float = setting(1.0, "How quickly the vehicle responds, as a multiple of AirSim's", 0.3, 3)
+    response: float = setting(1.0, "How quickly the vehicle responds, as a multiple of its autopilot's", 0.3, 3)
     response_spread: float = setting(0.0, "Each flight's response differs by up to this share", 0, 0.6)
     camera: str = setting("ideal", "Exact depth, or with a stereo camera's faults", choices=("ideal", "stereo"))
     stereo_range: float = setting(30.0, "The stereo camera gives no return from further off (m)", 2, 60)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from airsim_bridge.protocol import DIALECTS
-from airsim_bridge.settings import DEFAULT_VEHICLE
 from uav_core.kernel import Function
 from uav_sim.airsim.simulation import Simulation
 
@@ -39,4 +38,3 @@ class Calls:
     def __init__(self, simulation: Simulation) -> None:
         self.sim, self.vehicle = simulation, simulation.vehicle
         self.dialect = DIALECTS[simulation.quirks.dialect]
-        self.vehicle_name = simulation.config.airsim.vehicle or DEFAULT_VEHICLE

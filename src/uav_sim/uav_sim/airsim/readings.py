@@ -37,7 +37,7 @@ class ReadingCalls(Calls):
         self._cameras = _BUILT_IN | {
             camera.airsim_name: camera for camera in simulation.config.cameras.fitted().values()
         }
-        self._settings = json.dumps(make_settings(simulation.config, simulation.quirks.clock_speed), indent=2)
+        self._settings = make_settings(*simulation.fleet, clock_speed=simulation.quirks.clock_speed)
         self._hit_read = -math.inf
         self._filters: dict[str, str] = {}
 
@@ -52,11 +52,11 @@ class ReadingCalls(Calls):
 
     @call("getSettingsString")
     def settings(self) -> str:
-        return self._settings
+        return json.dumps(self._settings, indent=2)
 
     @call("listVehicles")
     def vehicles(self) -> list[str]:
-        return [self.vehicle_name]
+        return list(self._settings["Vehicles"])
 
     @call("simGetVehiclePose", VEHICLE, result="Pose")
     def pose(self) -> Struct:

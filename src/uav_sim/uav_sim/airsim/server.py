@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from airsim_bridge.protocol import decode, encode
+from airsim_bridge.protocol import DIALECTS, decode, encode
 from airsim_bridge.wire import ProtocolError, Splitter, pack, unpack
 from uav_core.errors import UavnavError
 from uav_sim.airsim.calls import ANNOTATION, BLUEPRINT, EXTERNAL, VEHICLE, Signature, Thrown
@@ -27,18 +27,24 @@ class _Refused(Exception):
     """An error reply, in rpclib's own words."""
 
 
+def _handlers_of(simulation: Simulation) -> dict[str, tuple[Signature, Callable[..., Any]]]:
+    return {
+        signature.name: (signature, method)
+        for group in (MoveCalls, ReadingCalls, StagingCalls)
+        for _, method in inspect.getmembers(group(simulation), inspect.ismethod)
+        for signature in getattr(method, "signatures", ())
+        if DIALECTS[simulation.quirks.dialect].modern or not signature.modern
+    }
+
+
 class Server:
-    def __init__(self, simulation: Simulation) -> None:
-        self.sim = simulation
-        groups = [group(simulation) for group in (MoveCalls, ReadingCalls, StagingCalls)]
-        self.dialect, self._vehicle_name = groups[0].dialect, groups[0].vehicle_name
-        self._handlers: dict[str, tuple[Signature, Callable[..., Any]]] = {
-            signature.name: (signature, method)
-            for group in groups
-            for _, method in inspect.getmembers(group, inspect.ismethod)
-            for signature in getattr(method, "signatures", ())
-            if self.dialect.modern or not signature.modern
-        }
+    def __init__(self, *simulations: Simulation) -> None:
+        """One for each vehicle. As in AirSim, the default one is the first by name."""
+        self._simulations = sorted(simulations, key=lambda simulation: simulation.vehicle_name)
+        self.sim = self._simulations[0]
+        self.dialect = DIALECTS[self.sim.quirks.dialect]
+        self._by_vehicle = {simulation.vehicle_name: _handlers_of(simulation) for simulation in self._simulations}
+        self._handlers = self._by_vehicle[self.sim.vehicle_name]
         self.connections: set[asyncio.StreamWriter] = set()
 
     async def serve(self, host: str, port: int, on_ready: Callable[[int], None]) -> None:
@@ -50,11 +56,15 @@ class Server:
         on_ready(listener.sockets[0].getsockname()[1])
         try:
             while True:
-                self.sim.catch_up()
+                self._catch_up()
                 await asyncio.sleep(_TICK)
         finally:
             listener.close()
             self.hang_up()
+
+    def _catch_up(self) -> None:
+        for simulation in self._simulations:
+            simulation.catch_up()
 
     def hang_up(self) -> None:
         for writer in self.connections:
@@ -101,7 +111,7 @@ class Server:
         count = len(arguments)
         if name not in self._handlers:
             raise _Refused(f"rpclib: server could not find function '{name}' with argument count {count}.")
-        signature, method = self._handlers[name]
+        signature = self._handlers[name][0]
         absent = [EXTERNAL] * (not self.dialect.external) + [BLUEPRINT] * (not self.dialect.modern)
         absent += [ANNOTATION] * (not self.dialect.annotations)
         kinds = [kind for kind in signature.arguments if kind not in absent]
@@ -110,9 +120,12 @@ class Server:
                 f"rpclib: client error C0002: Function '{name}' was called with an invalid number of arguments. "
                 f"Expected: {count}, got: {len(kinds)}"
             )
-        self.sim.catch_up()
+        self._catch_up()
         try:
-            return method(*self._own_arguments(kinds, arguments))
+            own = self._own_arguments(kinds, arguments)
+            vehicles = [self._vehicle(arguments[kinds.index(VEHICLE)])] if VEHICLE in kinds else self._by_vehicle
+            results = [self._by_vehicle[vehicle][name][1](*own) for vehicle in vehicles]
+            return results[0]
         except (Thrown, ProtocolError) as error:
             cause = error if isinstance(error, Thrown) else "std::bad_cast"
             raise _Refused(
@@ -120,17 +133,19 @@ class Server:
                 f"The exception contained this information: {cause}."
             ) from None
 
+    def _vehicle(self, name: str) -> str:
+        if name and name not in self._by_vehicle:
+            raise Thrown(
+                f"Vehicle API for '{name}' is not available. This could either because this is "
+                "simulation-only API or this vehicle does not exist"
+            )
+        return name or self.sim.vehicle_name
+
     def _own_arguments(self, kinds: list[Any], arguments: list[Any]) -> list[Any]:
         own = []
         for kind, argument in zip(kinds, arguments):
-            if kind is VEHICLE:
-                if decode(str, argument, self.dialect) not in ("", self._vehicle_name):
-                    raise Thrown(
-                        f"Vehicle API for '{argument}' is not available. This could either because this is "
-                        "simulation-only API or this vehicle does not exist"
-                    )
-            elif kind in (EXTERNAL, BLUEPRINT, ANNOTATION):
-                decode(str if kind is ANNOTATION else bool, argument, self.dialect)
+            if kind in (VEHICLE, EXTERNAL, BLUEPRINT, ANNOTATION):
+                decode(str if kind in (VEHICLE, ANNOTATION) else bool, argument, self.dialect)
             else:
                 own.append(decode(kind, argument, self.dialect))
                 if not _finite(own[-1]):

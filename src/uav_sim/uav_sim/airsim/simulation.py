@@ -1,4 +1,4 @@
-"""The world that the server serves: its clock, its obstacles and its one vehicle."""
+"""The world that the server serves: its clock, its obstacles and a vehicle."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from airsim_bridge.settings import DEFAULT_VEHICLE, spacing_of
 from uav_core.config import Config, as_record
 from uav_core.kernel import Array
 from uav_core.settings.cameras import Camera
@@ -35,8 +36,10 @@ class Quirks:
 class Simulation:
     def __init__(self, config: Config, world: World, mission: MissionSpec, quirks: Quirks) -> None:
         self.config, self.world, self.quirks = config, world, quirks
+        self.vehicle_name = config.airsim.vehicle or DEFAULT_VEHICLE
         self.vehicle = Vehicle(config, take_off_point(world, config, mission), float(mission.yaw))
         self.origin = self.vehicle.position  # AirSim's positions are from the spawn point
+        self.fleet = [config]  # of all the vehicles that the server has
         self.rng = np.random.default_rng(quirks.seed)
         self.t, self.paused = 0.0, False
         self.epoch = time.time_ns()
@@ -99,3 +102,14 @@ class Simulation:
     def detector(self) -> Detector:
         detect_one(*self._records, self._detector, self.scene, self.t, self.vehicle.body)
         return self._detector
+
+
+def simulate_fleet(fleet: list[Config], world: World, mission: MissionSpec, quirks: Quirks) -> list[Simulation]:
+    """One for each vehicle, placed as `make_settings` places them. They neither see nor hit one another."""
+    simulations = []
+    for index, config in enumerate(fleet):
+        own = np.array([mission]).view(np.recarray)[0]
+        own.start.x += index * spacing_of(fleet)
+        simulations.append(Simulation(config, world, own, quirks))
+        simulations[-1].fleet = fleet
+    return simulations

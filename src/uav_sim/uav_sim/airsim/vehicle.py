@@ -14,7 +14,8 @@ from uav_core.geometry import clip, length
 from uav_core.jit import compiled
 from uav_core.kernel import Array, kernel
 from uav_core.motion import Command, Point
-from uav_sim.dynamics import Body, advance, advance_ideal, attitude
+from uav_sim.autopilots import advance_as
+from uav_sim.dynamics import Body, advance_ideal, attitude
 from uav_sim.scene import FLOOR, NOTHING, Scene, first_hit, touched
 
 _SILENCE = 0.06  # s after the last setpoint at which SimpleFlight holds the position that it has then
@@ -52,6 +53,7 @@ def _halt(body: Body, place: Point) -> None:
     body.x, body.y, body.z = place
     body.vx = body.vy = body.vz = body.ax = body.ay = body.thrust = body.integral = 0.0
     body.roll = body.pitch = body.roll_rate = body.pitch_rate = body.yaw_rate = 0.0
+    body.loop_x = body.loop_y = body.shaped_x = body.shaped_y = body.shaped_yaw_rate = 0.0
 
 
 @compiled
@@ -67,7 +69,7 @@ def _fly(configs: Array, scene: Scene, body: Body, setpoint: Setpoint, t: float,
         advance_ideal(body, Command(speed, setpoint.yaw_rate, setpoint.vz), dt)
     else:
         wanted = Point(setpoint.vx, setpoint.vy, clip(setpoint.vz, -_MAX_CLIMB, _MAX_CLIMB))
-        advance(body, wanted, setpoint.yaw_rate, dt, config.sim.response, setpoint.height)
+        advance_as(config, body, wanted, setpoint.yaw_rate, dt, config.sim.response, setpoint.height)
     radius = config.vehicle.radius
     contact = touched(scene, 0, start, Point(body.x, body.y, body.z), (t, t + dt), radius)
     if contact == NOTHING:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from uav_control.tracking import HeightHold
+from uav_control.tracking import Tracker
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD, Config
 from uav_core.kernel import Array, kernel, store
 from uav_core.motion import Bounds, Command, Motion, Point, minus, shift_bounds
@@ -53,7 +53,7 @@ class Flight(Struct):
     fusion: FusionState
     limit: int  # what the brake last said
     queue: Annotated[Array, tuple_dtype(Command), QUEUE]
-    height: HeightHold
+    tracker: Tracker
     gained: float  # m nearer the waypoint in the last step
     jerk: float
     mover_distance: float  # to the nearest one, seen or not, up to `reward.safe_distance`
@@ -70,7 +70,7 @@ def start(config: Config, flights: Array, index: int, task: Task, bounds: Bounds
     flight, mission, sim = flights[index], task.mission, config.sim
     flight.task, flight.noise.bits, flight.reset_task = task, bits, KEEP
     flight.body.x, flight.body.y, flight.body.z = mission.start.x, mission.start.y, mission.start.z
-    flight.body.yaw, flight.height.height, flight.fusion.t = mission.yaw, config.vehicle.altitude, -FRAME_PERIOD
+    flight.body.yaw, flight.tracker.height, flight.fusion.t = mission.yaw, config.vehicle.altitude, -FRAME_PERIOD
     flight.response = sim.response * (1 + sim.response_spread * (2 * uniform(flight.noise) - 1))
     flight.delay = round((sim.latency + sim.latency_spread * uniform(flight.noise)) / CONTROL_PERIOD)
     flight.drift_bearing = 2 * math.pi * uniform(flight.noise)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 
 from airsim_bridge.levelling import levelled
-from uav_control.tracking import climb_setpoint, velocity_setpoint
+from uav_control.tracking import level_setpoint, track
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD, Config
 from uav_core.jit import compiled
 from uav_core.kernel import Array, kernel, store
 from uav_core.motion import Point, command_from, level_distance, point_of
 from uav_core.outcome import FLYING
+from uav_core.settings.autopilots import AIRSIM
+from uav_sim.autopilots import advance_as
 from uav_sim.batch.flight import DRAW, KEEP, QUEUE, Flight, odometry, start
 from uav_sim.batch.referee import judge
-from uav_sim.dynamics import advance, advance_ideal, advance_level, axes
+from uav_sim.dynamics import advance_ideal, advance_level, axes
 from uav_sim.noise import uniform
 from uav_sim.scene import Scene, clearance
 
@@ -34,19 +36,14 @@ def _fly(config: Config, flight: Flight, level: bool) -> None:
         return
     for tick in range(_TICKS):
         command, motion = queue[(steps * _TICKS + tick - flight.delay) // _TICKS % QUEUE], odometry(flight)
-        east, north = velocity_setpoint(config, motion, command.speed, command.yaw_rate)
-        if level:
-            advance_level(body, (east, north), command.yaw_rate, CONTROL_PERIOD, flight.response)
+        own = config.vehicle.model == AIRSIM
+        if level and own:
+            level_velocity = level_setpoint(config, flight.tracker, motion, command, CONTROL_PERIOD)
+            advance_level(body, level_velocity, command.yaw_rate, CONTROL_PERIOD, flight.response)
         else:
-            setpoint = Point(east, north, climb_setpoint(config, flight.height, motion, command.climb))
-            advance(
-                body,
-                levelled(setpoint, motion, axes(body)[2]),
-                command.yaw_rate,
-                CONTROL_PERIOD,
-                flight.response,
-                math.nan,
-            )
+            setpoint = track(config, flight.tracker, motion, command, CONTROL_PERIOD)
+            setpoint = levelled(setpoint, motion, axes(body)[2]) if own else setpoint
+            advance_as(config, body, setpoint, command.yaw_rate, CONTROL_PERIOD, flight.response, math.nan)
 
 
 @compiled

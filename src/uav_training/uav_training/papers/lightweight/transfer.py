@@ -63,6 +63,6 @@ def _fly(stage: AirsimScene, arena: Arena, agent: Agent) -> int:
         state = stage.run(lambda velocity=velocity: stage.client.move(velocity, 0.0, 1.0), 1, 1.0)  # type: ignore[misc]
         arena.jump(state.position[None, :2] - (me["x"], me["y"]))
         stage.move_patrols(float(me["steps"]))
-        if stage.pilot.collision:
+        if stage.layer.collision:
             return COLLISION
     return me["outcome"]

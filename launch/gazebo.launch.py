@@ -1,0 +1,9 @@
+"""Fly a world in Gazebo. `ros2 launch uav_bringup gazebo.launch.py -s` lists the arguments."""
+
+from launch import LaunchDescription
+
+from uav_bringup.launch_description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("gazebo")
