@@ -27,7 +27,7 @@ from uav_core.motion import Command, Point
 from uav_core.ros.messages import command_message, waypoint_message
 from uav_core.ros.node import BEST_EFFORT
 from uav_core.ros.readers import state_of
-from uav_core.statuses import FLYING, LANDED, MissionStatus, RehearsalStatus, VehicleStatus
+from uav_core.statuses import FLYING, LANDED, FusionStatus, MissionStatus, RehearsalStatus, VehicleStatus
 from uav_core.stopping import stopping_distance
 
 TOP_SPEED, WAIT = 3.5, 30.0  # m/s and s
@@ -35,7 +35,7 @@ WALLS = {
     "version": 2,
     "bounds": [-60, -60, 60, 60],
     "obstacles": [{"shape": "box", "at": [x, 0], "size": [1, 100], "height": 30} for x in (-4, 26)],
-    "missions": [{"start": [0, 0, 4], "yaw": 0, "goal": [18, 0]}],
+    "missions": [{"start": [0, 0, 4], "yaw": 0, "goal": [22, 0]}],
 }
 
 
@@ -148,8 +148,9 @@ def fly_at_walls(program, count):
 def fly_out_and_back(program):
     with simulator(program), flight_between_walls((radio := Radio()).address, ()) as flight:
         goals = flight.node.create_publisher(PoseStamped, topics.GOAL, 1)
-        flight.until(lambda: flight.phase == FLYING and flight.speed > 0.8 * TOP_SPEED)
-        speed, place, radio.cut = flight.speed, flight.truth[-1], True
+        flight.until(lambda: flight.phase == FLYING and flight.speed > 0.9 * TOP_SPEED)
+        speed = max(flight.speed, flight.monitor.status(FusionStatus).speed)  # the one that the brake allows for
+        place, radio.cut = flight.truth[-1], True
         flight.wait(6)
         radio.cut = False
         flight.until(lambda: flight.phase == FLYING)

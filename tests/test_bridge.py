@@ -12,7 +12,7 @@ import msgpack
 import numpy as np
 import pytest
 
-from airsim_bridge.cameras import check_cameras, find_cameras
+from airsim_bridge.cameras import check_cameras, choose_vehicle, find_cameras
 from airsim_bridge.client import connect
 from airsim_bridge.settings import make_settings, read_settings
 from airsim_bridge.wire import ProtocolError, Splitter, pack, unpack
@@ -195,6 +195,14 @@ def test_the_servers_own_cameras_are_flown_with_whatever_their_names_number_and_
 def test_where_no_camera_will_do_the_message_says_what_to_put(old, new, message):
     with pytest.raises(UavnavError, match=message):
         adopted(json.dumps(make_settings(Config())).replace(old, new))
+
+
+def test_a_default_vehicle_with_no_depth_camera_is_passed_over_for_the_one_that_has_them():
+    """1838."""
+    settings = make_settings(Config())
+    settings["Vehicles"]["Drone2"] = {"VehicleType": "SimpleFlight", "IsFpvVehicle": True}
+    with client_of("airsim-1.8", getSettingsString=[1, 0, None, json.dumps(settings)]) as (client, _):
+        assert (client.settings().vehicle, choose_vehicle(client)) == ("Drone2", "Drone1")
 
 
 def test_a_wrong_vehicle_name_lists_the_right_ones():

@@ -84,8 +84,8 @@ def test_the_emergency_stop_outlives_restarts_and_landing_and_take_off_are_servi
                 rig.until(lambda since=truth.sim.t: truth.sim.t > since + 15)  # together, longer than being stuck takes
             assert truth.resting() and np.ptp(truth.track[:], axis=0).max() < 7
             assert rig.call(topics.LAND).success
-            rig.says(topics.BRIDGE, "landed")
-            assert truth.vehicle.landed and not truth.vehicle.armed and not rig.call(topics.TAKEOFF).success
+            rig.until(lambda: truth.vehicle.landed and not truth.vehicle.armed)
+            assert not rig.call(topics.TAKEOFF).success
             assert rig.call(topics.RELEASE).success and rig.call(topics.TAKEOFF).success
 
         rig.until(truth.cruising)

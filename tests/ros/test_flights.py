@@ -80,10 +80,13 @@ def test_a_goal_behind_an_obstacle_is_reached_on_an_outside_server(yaw, quirks):
         assert math.dist(vehicle.position[:2], (10, 6)) < 2 and vehicle.hit.name == "Ground"
 
 
-def test_a_missing_camera_is_reported_before_take_off():
-    with serving(config_with(cameras__active="front"), world_with([])) as served:
-        done = uavnav("fly", "--airsim", served.address, "--goal", 10, 0)
-        assert done.returncode == 2 and "'depth_left' is missing" in done.stderr and not served.server.sim.vehicle.armed
+def test_it_flies_with_the_one_camera_that_the_server_has():
+    own = config_with(
+        cameras__active="front", cameras__front__airsim_name="nose", cameras__front__fov=90, airsim__lockstep=True
+    )
+    with serving(own, world_with([])) as served:
+        done = uavnav("fly", "--airsim", served.address, "--goal", 10, 0, "--lockstep")
+    assert done.returncode == 0 and "'nose' as front" in done.stderr
 
 
 def test_a_goal_inside_an_obstacle_ends_with_a_message():

@@ -33,6 +33,13 @@ def check_cameras(client: Client) -> None:
         )
 
 
+def choose_vehicle(client: Client) -> str:
+    """The configured name. With none, that of the only vehicle with depth cameras, if it is not the default one."""
+    served = client.settings()
+    bare = not any(camera.for_depth for camera in served.cameras)
+    return client.vehicle or (served.with_depth[0] if bare and len(served.with_depth) == 1 else "")
+
+
 def find_cameras(client: Client) -> dict[str, object]:
     """The settings that describe the server's best cameras; none if the configured ones are there."""
     config, served = client.config, client.settings()

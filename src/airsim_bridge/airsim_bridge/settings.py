@@ -76,16 +76,21 @@ class Served(NamedTuple):
     cameras: list[ServedCamera]
     clock_speed: float
     moves_world_origin: bool
+    with_depth: list[str]  # the names of all the vehicles that have a camera set up for depth
 
 
 def read_settings(text: str, vehicle: str) -> Served:
     """With no `vehicle`, they are for AirSim's default one."""
     try:
         settings = json.loads(text.lstrip("\ufeff").strip() or "{}")
-        name, own = _vehicle(settings.get("Vehicles") or {}, vehicle)
+        vehicles = settings.get("Vehicles") or {}
+        name, own = _vehicle(vehicles, vehicle)
         cameras = list(_cameras(own.get("Cameras") or {}, _depth_entry(settings.get("CameraDefaults", {}))))
         speed = min(max(float(settings.get("ClockSpeed", 1)), 0.05), 100.0)
-        return Served(name, cameras, speed, bool(settings.get("MoveWorldOrigin")))
+        with_depth = [
+            key for key, other in vehicles.items() if any(map(_depth_entry, (other.get("Cameras") or {}).values()))
+        ]
+        return Served(name, cameras, speed, bool(settings.get("MoveWorldOrigin")), with_depth)
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise UavnavError(
             "AirSim's settings.json cannot be read; `uavnav airsim-settings` prints one that works"

@@ -16,7 +16,8 @@ from uav_sim.world import World
 STEP = 0.005  # s of physics; it must divide the control period
 _NEAR, _FAR = 0.05, 300.0  # m. The far clip is by range and not depth, so it lies well beyond the scan's reach.
 _ROTORS = ((1, -1, 1), (-1, 1, 1), (1, 1, -1), (-1, -1, -1))  # forward, left, and which way it turns
-_ARM, _THRUST, _TORQUE = 0.17, 8.54858e-6, 0.016  # m along each axis; N per (rad/s)^2; m
+_ARM, _THRUST, _TORQUE = 0.17, 8.54858e-6, 0.06  # m along each axis; N per (rad/s)^2; m
+_MASS = 1.5  # kg
 _UNSEEN_BY_CAMERAS = 2  # a bit of Gazebo's visibility mask
 
 
@@ -135,7 +136,7 @@ def _controller(config: Config) -> str:
         robotNamespace="uav",
         commandSubTopic="twist",
         comLinkName="base_link",
-        velocityGain=(response.gain,) * 3,
+        velocityGain=(response.gain * _MASS,) * 3,  # it takes a force for each m/s
         attitudeGain=(2, 2, 0.6),
         angularRateGain=(0.4, 0.4, 0.25),
         maximumLinearAcceleration=(response.strongest, response.strongest, 3),
@@ -145,11 +146,11 @@ def _controller(config: Config) -> str:
 
 
 def _quadrotor(config: Config, height: float, yaw: float) -> str:
-    """It weighs 1.5 kg whatever its size, and collides as the sphere that the other simulators judge."""
+    """It weighs the same whatever its size, and collides as the sphere that the other simulators judge."""
     hull = _tags(geometry=_tags(sphere=_tags(radius=config.vehicle.radius)))
     contacts = _tags(update_rate=1 / STEP, contact=_tags(collision="hull", topic="/uav/contact"))
     body = (
-        _inertial(1.5, 0.03, 0.03, 0.055),
+        _inertial(_MASS, 0.03, 0.03, 0.055),
         f'<collision name="hull">{hull}</collision><sensor name="bumper" type="contact">{contacts}</sensor>',
         _visual(
             "body", _tags(box=_tags(size=(0.3, 0.3, 0.08))), "0.9 0.1 0.1", _tags(visibility_flags=_UNSEEN_BY_CAMERAS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 
-from airsim_bridge.cameras import find_cameras
+from airsim_bridge.cameras import choose_vehicle, find_cameras
 from airsim_bridge.client import connect
 from uav_bringup import graph
 from uav_bringup.preflight import Plan
@@ -30,6 +30,9 @@ def say(text: str) -> None:
 def fitted_to_airsim(config: Config) -> Config:
     """With the depth cameras that the server has."""
     with contextlib.closing(connect(config)) as client:
+        if (name := choose_vehicle(client)) != client.vehicle:
+            say(f"flying '{name}', since AirSim's default vehicle has no depth camera")
+            client.vehicle, config = name, config.changed({"airsim.vehicle": name})
         values = find_cameras(client)
     if not values:
         return config
