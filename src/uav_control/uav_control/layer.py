@@ -15,7 +15,7 @@ from uav_core.motion import STOP, Command, Motion, Point, distance, point_of
 from uav_core.state import NANOSECONDS, State
 from uav_core.statuses import FLYING, LANDED, LANDING, TAKING_OFF
 
-_AT_ALTITUDE = 0.2  # m, or a tenth of a lower altitude
+_AT_ALTITUDE = 0.1  # m. The space that is taken to be free at the start lies round where the take-off ends.
 _TAKEOFF_PATIENCE = 20.0  # s beyond twice the climb's own time
 _NEAR_ORIGIN = 0.5  # m within which a simulator's reset leaves the vehicle
 _OTHER_GROUND = 1.0  # m above or below the origin, from where a simulator's take-off is measured from the ground
@@ -135,7 +135,8 @@ class VehicleLayer:
         if self.backend.estimated and self.phase in (LANDED, FLYING):  # a person may take off and land too
             self.phase = LANDED if reading.landed else FLYING
         wanted = self._wanted
-        if not wanted or self._halted:
+        adrift = self.phase == LANDED and not reading.landed and motion.z > _OTHER_GROUND  # as after our own restart
+        if not wanted or (self._halted and not adrift):
             return
         self._wanted = ""
         if wanted == TAKING_OFF and (self.phase in (LANDED, LANDING) or not self.obeying):
@@ -182,7 +183,7 @@ class VehicleLayer:
         if not self.backend.lift(reading):
             self._hold_here(motion)
             return None
-        if abs(target - motion.z) > min(_AT_ALTITUDE, config.vehicle.altitude / 10):
+        if abs(target - motion.z) > _AT_ALTITUDE:
             return Command(0.0, 0.0, climb_rate(config, motion.z, target))
         self.backend.last_hit(reading.state)  # resting on the ground was one
         self.phase, self._tracker.height, self._tracker.coasting = FLYING, target, 0.0

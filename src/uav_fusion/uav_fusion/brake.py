@@ -57,7 +57,8 @@ def brake(config: Config, space: Space, now: Conditions, wanted: Command) -> tup
     for other in (course, course + motion.yaw_rate * _SWING):
         apart = abs(wrap(other - sent)) * far + abs(motion.vz - climb) * (config.safety.latency + now.period)
         if moving > _DRIFTING and apart > _SAME_RUN:
-            speed, limit = _allowed(config, space, now, other, fastest, motion.vz)
+            gain = (fastest - moving) * max(math.cos(other - sent), 0.0)  # the command adds only its part along that
+            speed, limit = _allowed(config, space, now, other, moving + gain, motion.vz)
             if speed < allowed:
                 allowed, reason = speed, limit
     if reason != CLEAR:

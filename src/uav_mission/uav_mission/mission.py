@@ -21,6 +21,7 @@ from uav_mission.search.coverage import area_of, corners_of, extent_of, share_se
 from uav_mission.search.detections import add_detection
 from uav_mission.search.searcher import Searcher
 from uav_mission.search.state import OVER, PHASES
+from uav_perception.free_space import follow_take_off
 from uav_perception.space import Spaces
 from uav_perception.sweep import GEOFENCE, OBSTACLE, UNSEEN
 
@@ -97,6 +98,7 @@ class Mission:
             self.elapsed += min(motion.t - last.t, 1.0)
         self.nav.started &= not new_map
         if not self.steerable:
+            follow_take_off(self.config, self.navigators.spaces.summaries[0].history, motion, 0.0)
             return None
         self._update(scan, motion, True)
         ending, fence = (

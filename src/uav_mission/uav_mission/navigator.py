@@ -126,7 +126,7 @@ def _choose_level(config: Config, nav: NavState, space: Space, motion: Motion) -
     if nav.active and nav.has_climbed and math.isnan(nav.goal.z) and not has_heights(nav.fence):
         store(nav.goal, Point(nav.goal.x, nav.goal.y, config.vehicle.altitude))
     nav.has_climbed |= has_heights(nav.fence) or (nav.active and not math.isnan(nav.goal.z))
-    if not nav.has_climbed:
+    if not nav.has_climbed or nav.paused:
         follow_take_off(config, space.free.history, motion, 0.0)
     if abs(nav.level - motion.z) > _OFF_LEVEL or (nav.has_climbed and not math.isnan(nav.level)):
         nav.level = math.nan if nav.has_climbed else motion.z
