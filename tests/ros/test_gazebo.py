@@ -81,7 +81,7 @@ def test_its_images_are_of_our_world_a_hit_is_seen_and_nothing_of_it_is_left_or_
         commands = rig.node.create_publisher(TwistStamped, topics.COMMAND, 1)
         rig.node.create_timer(0.05, lambda: commands.publish(command_message(0, Command(2.0, 0.0))))
         poses, images = rig.listen(Odometry, topics.ODOM), rig.listen(Image, topics.image("front"))
-        rig.says(topics.GAZEBO, "collided with surface")
+        rig.says(topics.GAZEBO, "collided with obstacle")
         bridge = psutil.Process(rig.stack.processes[topics.GAZEBO].pid)
         children = bridge.children(recursive=True)
         ours = {link.laddr.ip for link in psutil.net_connections() if link.pid in [child.pid for child in children]}
