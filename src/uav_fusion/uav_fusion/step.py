@@ -43,10 +43,11 @@ def unbraked(
 ) -> Command:
     """Blend and limit, and add the climb."""
     last_speed, dt = state.sent.speed, clip(motion.t - state.t, 0.0, max(period, FRAME_PERIOD))
+    forward = clip(motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw), 0.0, config.limits.max_speed)
     if state.interrupted:  # go on from the speed that is left, rather than brake to a halt first
-        last_speed = clip(
-            motion.vx * math.cos(motion.yaw) + motion.vy * math.sin(motion.yaw), 0.0, config.limits.max_speed
-        )
+        last_speed = forward
+    elif config.limits.haste > 0 and state.sent.speed < state.wanted.speed:  # and so after the brake, at speed
+        last_speed = max(last_speed, forward)
     state.t, state.interrupted = motion.t, False
     if inputs.hold:
         return STOP

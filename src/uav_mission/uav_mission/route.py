@@ -7,7 +7,7 @@ from typing import Annotated
 
 from uav_core.config import Config
 from uav_core.kernel import Array, kernel, store
-from uav_core.motion import Point, between, distance, level_distance, nearest_on_segment, point_of
+from uav_core.motion import Point, between, distance, dot, level_distance, minus, nearest_on_segment, point_of
 from uav_core.struct import Struct, tuple_dtype
 from uav_mission.costmap import Costmap, clearance_at, line_cost
 from uav_mission.planner import (
@@ -171,8 +171,18 @@ def pick_waypoint(config: Config, route: Route, costmap: Costmap) -> Point:
         # Across the bend of a climbing turn, a line is steeper than the route.
         gentle = abs(point.z - nearest.z) <= 1.15 * config.limits.gradient * level_distance(point, nearest) + 0.05
         if ahead <= shortest or (gentle and line_cost(costmap, here, point) < math.inf):
-            return point
+            return _pushed_out(config, here, point, along(route, nearest, config.mission.lookahead))
         ahead = max(0.8 * ahead, shortest)
+
+
+@kernel
+def _pushed_out(config: Config, here: Point, point: Point, further: Point) -> Point:
+    """The vehicle slows for a near waypoint, so at speed one before a slight bend is moved out along its bearing."""
+    near, onward = distance(here, point), distance(point, further)
+    if config.limits.haste == 0 or near * onward < 1e-6:
+        return point
+    straightness = max(dot(minus(point, here), minus(further, point)) / (near * onward), 0.0) ** 4
+    return between(here, point, 1 + config.limits.haste * straightness * onward / near)
 
 
 @kernel

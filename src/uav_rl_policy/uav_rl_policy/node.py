@@ -12,7 +12,7 @@ from uav_core.motion import Motion, Point
 from uav_core.next_frame import NextFrame
 from uav_core.ros.frames import Frame, Frames
 from uav_core.ros.messages import command_message
-from uav_core.ros.node import OK, RELIABLE, StackNode, run_node
+from uav_core.ros.node import OK, RELIABLE, WARN, StackNode, run_node
 from uav_core.ros.readers import stamp_of, waypoint_of
 from uav_core.scan import BINS
 from uav_core.warm_up import warm_up
@@ -29,7 +29,11 @@ class PolicyNode(StackNode):
         self._commands = self.publisher(TwistStamped, topics.POLICY_COMMAND)
         self.stream(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
         self._frames = Frames(self, self._take_frame)
-        self.report(OK, f"flying {self.config.policy.name}")
+        name, own = self.config.policy.name, self._pilot.policy.scale.fastest
+        if own < self.config.limits.max_speed:
+            self.report(WARN, f"{name} was trained for {own:g} m/s, which limits the speed")
+        else:
+            self.report(OK, f"flying {name}")
 
     def _take_waypoint(self, message: PoseStamped) -> None:
         self._waypoints.add(stamp_of(message), waypoint_of(message, self._frames.history.newest))

@@ -2,6 +2,7 @@
 
 `paper` is Eq. 3. `sectors` is the same without the absolute position, which would tie a policy to one map.
 `pilot` adds the free run on each of many headings, and the obstacles that are seen to move.
+`runs` is `pilot` for any top speed: with haste, it looks further, more finely ahead, and at quicker paces.
 """
 
 from __future__ import annotations
@@ -10,11 +11,13 @@ import math
 
 import numpy as np
 
-from uav_core.config import Config
+from uav_core.config import FRAME_PERIOD, Config
 from uav_core.geometry import clip, length, rotate, wrap
 from uav_core.kernel import Array, array_kernel, direction, kernel
 from uav_core.motion import Bounds, Motion, Point, distance_to_bounds, point_of
 from uav_core.scan import SECTORS
+from uav_core.settings.flight import FASTEST
+from uav_core.stopping import stopping_distance
 from uav_core.struct import Struct
 from uav_perception.tracks import Tracks, mover, moving, update_tracks
 from uav_rl_policy.scan_memory import ScanPoints, free_runs, remember_points
@@ -25,15 +28,14 @@ RUN_SCALE = 10.0  # m
 INPUT_LIMIT = 5.0  # no input is larger than this, either way
 _HALF_FAN = np.array([4, 8, 13, 18, 24, 31, 39, 48, 58, 70, 85, 100])
 HEADINGS = np.radians(np.concatenate((-_HALF_FAN[::-1], [0], _HALF_FAN)))
-_HEADING_COS, _HEADING_SIN = np.cos(HEADINGS), np.sin(HEADINGS)
+_STRETCH = 0.9  # what the greatest haste adds to the scales of length, as a share
 _FAN = len(HEADINGS)
 _MOVERS, _MOVER_INPUTS = 3, 5
 _MOVER_RANGE, _MOVER_ROOM, _MOVER_HORIZON = 14.0, 1.5, 4.5  # m, m, s
 PACES = (3.0, 1.3)  # m/s at which each heading is tried against the movers
 _LAG, _TURN_TIME = 0.5, 0.7  # s for which the present velocity lasts, and s more for each radian of turn
-# Each heading at each pace, and then rest.
-_TRIAL_VX, _TRIAL_VY = (np.append(np.outer(PACES, part), 0.0) for part in (_HEADING_COS, _HEADING_SIN))
-_TRIAL_LAG = _LAG + _TURN_TIME * np.append(np.tile(np.abs(HEADINGS), len(PACES)), 0.0)
+_SQUEEZE = 0.5 * HEADINGS * (1 - (HEADINGS / HEADINGS[-1]) ** 2)  # what it takes off each heading
+_FINE_BEARING = 0.3  # rad
 
 _COMMON = ("waypoint_distance", "waypoint_cos", "waypoint_sin", "v_forward", "v_left", "yaw_rate")
 _SECTORS = tuple(f"sector_{index}" for index in range(SECTORS))
@@ -50,12 +52,30 @@ INPUTS: dict[str, tuple[str, ...]] = {
         *(f"mover_{index}_{name}" for index in range(_MOVERS) for name in ("near", "cos", "sin", "vx", "vy")),
     ),
 }
+INPUTS["runs"] = (*INPUTS["pilot"], "haste", "stop_length", "waypoint_fine_bearing", "course_run")
 BLOCKED = len(INPUTS["sectors"])  # where each group of the pilot's inputs starts
 CONFLICT = BLOCKED + _FAN
 AT_REST = CONFLICT + len(PACES) * _FAN
+HASTE = len(INPUTS["pilot"])
 
 KINDS = tuple(INPUTS)
-_PAPER, _PILOT = KINDS.index("paper"), KINDS.index("pilot")
+_PAPER, _PILOT, _RUNS = map(KINDS.index, ("paper", "pilot", "runs"))
+
+
+@array_kernel
+def fan_of(haste: float) -> Array:
+    """The headings (rad) along which the free run is measured."""
+    return HEADINGS - haste * _SQUEEZE
+
+
+@kernel
+def stretch_of(haste: float) -> float:
+    return 1 + _STRETCH * haste
+
+
+@kernel
+def speed_scale(haste: float) -> float:
+    return SPEED_SCALE + haste * (FASTEST - SPEED_SCALE)
 
 
 class PilotMemory(Struct):
@@ -80,8 +100,8 @@ def observe(
 ) -> None:
     """Fill `out` with a frame's observation. `kind` indexes KINDS."""
     observe_from_sectors(config, kind, motion, waypoint, sectors, out)
-    if kind == _PILOT:
-        observe_surroundings(config, memory, scan, motion, fence, out)
+    if kind >= _PILOT:
+        observe_surroundings(config, kind, memory, scan, motion, fence, out)
 
 
 @kernel
@@ -92,7 +112,7 @@ def observe_from_sectors(
     if kind == _PAPER:
         observe_paper(config, motion, waypoint, sectors, out)
     else:
-        observe_sectors(config, motion, waypoint, sectors, out)
+        observe_sectors(config, config.limits.haste * (kind == _RUNS), motion, waypoint, sectors, out)
 
 
 @kernel
@@ -114,13 +134,13 @@ def observe_paper(config: Config, motion: Motion, goal: Point, sectors: Array, o
 
 
 @kernel
-def observe_sectors(config: Config, motion: Motion, waypoint: Point, sectors: Array, out: Array) -> None:
+def observe_sectors(config: Config, haste: float, motion: Motion, waypoint: Point, sectors: Array, out: Array) -> None:
     cos, sin = direction(motion.yaw)
     ahead, aside = rotate(waypoint.x - motion.x, waypoint.y - motion.y, cos, -sin)
     distance = max(length(ahead, aside), 1e-6)
-    out[0], out[1], out[2] = min(distance / WAYPOINT_SCALE, 1.0), ahead / distance, aside / distance
+    out[0], out[1], out[2] = min(distance / WAYPOINT_SCALE / stretch_of(haste), 1.0), ahead / distance, aside / distance
     forward, left = rotate(motion.vx, motion.vy, cos, -sin)
-    out[3], out[4] = _scaled(forward, SPEED_SCALE), _scaled(left, SPEED_SCALE)
+    out[3], out[4] = _scaled(forward, speed_scale(haste)), _scaled(left, SPEED_SCALE)
     out[5] = _scaled(motion.yaw_rate, 1.0)
     for sector in range(SECTORS):
         # The gap and not the distance, so that one policy flies vehicles of any size.
@@ -130,31 +150,48 @@ def observe_sectors(config: Config, motion: Motion, waypoint: Point, sectors: Ar
 
 @array_kernel
 def observe_surroundings(
-    config: Config, memory: PilotMemory, scan: Array, motion: Motion, fence: Bounds, out: Array
+    config: Config, kind: int, memory: PilotMemory, scan: Array, motion: Motion, fence: Bounds, out: Array
 ) -> None:
-    """The inputs that `pilot` has after those of `sectors`."""
+    """The inputs that come after those of `sectors`."""
     if not memory.started:
         memory.started, memory.points.count = True, 0
         memory.tracks.sightings[:] = 0.0
-    radius = config.clear_radius
-    x, y = remember_points(config, memory.points, scan, motion, RUN_SCALE + radius)
-    runs = free_runs(x, y, _HEADING_COS, _HEADING_SIN, radius + 0.05)
-    margin = config.safety.margin
-    if (
-        min(motion.x - fence.x_min, motion.y - fence.y_min, fence.x_max - motion.x, fence.y_max - motion.y)
-        < RUN_SCALE + margin
-    ):
-        for index in range(_FAN):
-            east, north = math.cos(motion.yaw + HEADINGS[index]), math.sin(motion.yaw + HEADINGS[index])
-            runs[index] = min(runs[index], distance_to_bounds(fence, point_of(motion), Point(east, north, 0.0), margin))
-    out[BLOCKED:CONFLICT] = 1 - np.minimum(runs, RUN_SCALE) / RUN_SCALE
+    haste, radius, margin = config.limits.haste * (kind == _RUNS), config.clear_radius, config.safety.margin
+    reach, speed = RUN_SCALE * stretch_of(haste), length(motion.vx, motion.vy)
+    headings = np.append(fan_of(haste), math.atan2(out[4] * SPEED_SCALE, max(out[3] * speed_scale(haste), 0.5)))
+    cos, sin = np.cos(headings), np.sin(headings)  # the last is the course
+    x, y = remember_points(config, memory.points, scan, motion, reach + radius)
+    runs = free_runs(x, y, cos, sin, radius + 0.05)
+    room = min(motion.x - fence.x_min, motion.y - fence.y_min, fence.x_max - motion.x, fence.y_max - motion.y)
+    for index in range(len(runs) if room < reach + margin else 0):
+        east, north = math.cos(motion.yaw + headings[index]), math.sin(motion.yaw + headings[index])
+        runs[index] = min(runs[index], distance_to_bounds(fence, point_of(motion), Point(east, north, 0.0), margin))
+    out[BLOCKED:CONFLICT] = 1 - np.minimum(runs[:_FAN], reach) / reach
     update_tracks(memory.tracks, scan, motion)
-    _observe_movers(config, memory.tracks, motion, out)
+    out[CONFLICT:HASTE] = 0.0
+    if moving(memory.tracks).any():
+        trials = _trials(speed_scale(haste) / SPEED_SCALE, headings[:_FAN], cos[:_FAN], sin[:_FAN])
+        _observe_movers(config, memory.tracks, motion, trials, out)
+    if kind == _RUNS:
+        out[HASTE], out[HASTE + 1] = haste, _scaled(stopping_distance(config, speed, FRAME_PERIOD), reach)
+        out[HASTE + 2] = clip(math.atan2(out[2], out[1]) / _FINE_BEARING, -1.0, 1.0)
+        out[HASTE + 3] = min(runs[_FAN], reach) / reach
 
 
 @array_kernel
-def _observe_movers(config: Config, tracks: Tracks, motion: Motion, out: Array) -> None:
-    out[CONFLICT:] = 0.0
+def _trials(quicker: float, headings: Array, cos: Array, sin: Array) -> Array:
+    """Rows of forward speed, leftward speed and lag: for each heading at each pace, and then for rest."""
+    trials = np.zeros((3, len(PACES) * _FAN + 1))
+    trials[2] = _LAG
+    for index in range(len(PACES) * _FAN):
+        pace, way = quicker * PACES[index // _FAN], index % _FAN
+        trials[0, index], trials[1, index] = pace * cos[way], pace * sin[way]
+        trials[2, index] += _TURN_TIME * abs(headings[way])
+    return trials
+
+
+@array_kernel
+def _observe_movers(config: Config, tracks: Tracks, motion: Motion, trials: Array, out: Array) -> None:
     slots = np.flatnonzero(moving(tracks))
     now = rotate(motion.vx, motion.vy, math.cos(motion.yaw), -math.sin(motion.yaw))
     gaps = np.empty(len(slots))
@@ -167,7 +204,7 @@ def _observe_movers(config: Config, tracks: Tracks, motion: Motion, out: Array) 
         x, y, vx, vy = mover(tracks, slots[index], motion)
         distance = max(length(x, y), 1e-6)
         other = (x, y, vx, vy, distance - gap)
-        out[CONFLICT : AT_REST + 1] = np.maximum(out[CONFLICT : AT_REST + 1], _conflicts(other, now))
+        out[CONFLICT : AT_REST + 1] = np.maximum(out[CONFLICT : AT_REST + 1], _conflicts(other, now, trials))
         if rank < _MOVERS:
             at, near = AT_REST + 1 + rank * _MOVER_INPUTS, clip(1 - gap / _MOVER_RANGE, 0.0, 1.0)
             out[at], out[at + 1], out[at + 2] = near, near * x / distance, near * y / distance
@@ -175,13 +212,13 @@ def _observe_movers(config: Config, tracks: Tracks, motion: Motion, out: Array) 
 
 
 @array_kernel
-def _conflicts(other: tuple[float, float, float, float, float], now: tuple[float, float]) -> Array:
+def _conflicts(other: tuple[float, float, float, float, float], now: tuple[float, float], trials: Array) -> Array:
     """For each trial velocity, taken up after its lag: how near and how soon a mover passes, from 0 to 1.
 
     `other` is its position, its velocity, and the distance between centres at which the two touch.
     """
-    x, y = other[0] + (other[2] - now[0]) * _TRIAL_LAG, other[1] + (other[3] - now[1]) * _TRIAL_LAG
-    vx, vy = other[2] - _TRIAL_VX, other[3] - _TRIAL_VY
+    x, y = other[0] + (other[2] - now[0]) * trials[2], other[1] + (other[3] - now[1]) * trials[2]
+    vx, vy = other[2] - trials[0], other[3] - trials[1]
     t = np.minimum(np.maximum(-(x * vx + y * vy) / np.maximum(vx * vx + vy * vy, 1e-6), 0.0), _MOVER_HORIZON)
     gap = np.sqrt((x + vx * t) ** 2 + (y + vy * t) ** 2) - other[4]
     return np.minimum(np.maximum(1 - gap / _MOVER_ROOM, 0.0), 1.5) / 1.5 * (1 - 0.7 * t / _MOVER_HORIZON)

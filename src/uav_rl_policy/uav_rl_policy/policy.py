@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ class Policy:
 
 
 def shipped_names() -> list[str]:
-    return sorted([path.stem for path in SHIPPED.glob("*.onnx")] + ["classical"])
+    return sorted([path.stem for path in SHIPPED.glob("*.onnx")] + ["classical", "direct"])
 
 
 def policy_metadata(config: Config, observation: str, made_by: str = "") -> dict[str, str]:
@@ -43,7 +44,7 @@ def policy_metadata(config: Config, observation: str, made_by: str = "") -> dict
         "format": FORMAT,
         "observation": observation,
         "inputs": INPUTS[observation],
-        "action_scale": action_scale(config),
+        "action_scale": action_scale(config)[:3],
         "with_apf": config.apf.enabled,
         "requires": _requirements(config, observation),
         "made_by": made_by,
@@ -61,7 +62,9 @@ def load_policy(config: Config) -> Policy:
     """The policy that `policy.name` names, checked against the configuration."""
     name = config.policy.name
     if name.lower() == "classical":
-        return Policy("pilot", classical.SCALE, classical.act)
+        return Policy("runs", classical.scale_of(config), partial(classical.act, config))
+    if name.lower() == "direct":
+        return Policy("sectors", action_scale(config), partial(classical.turn_to_waypoint, config))
     path = SHIPPED / f"{name.lower()}.onnx" if name.lower() in shipped_names() else Path(name).expanduser()
     with documents.located(f"policy {name}"):
         if not path.is_file():
@@ -80,7 +83,9 @@ def policy_from_bytes(data: bytes, config: Config) -> Policy:
     description = _description(session)
     _check_fit(description, config)
     low, high, yaw_rate = documents.numbers(description["action_scale"], 3, 0, 100)
-    return Policy(description["observation"], (low, high, yaw_rate), _runner(session, len(description["inputs"])))
+    observation = description["observation"]
+    scale = action_scale(config, observation) if observation == "runs" else ActionScale(low, high, yaw_rate)
+    return Policy(observation, scale, _runner(session, len(description["inputs"])))
 
 
 def _open(data: bytes) -> Any:

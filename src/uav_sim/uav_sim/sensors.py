@@ -34,11 +34,12 @@ class Mount(Struct):
     yaw: float
     focal: float  # pixels
     width: int
+    pool: int  # pixels to a cell
 
 
 def mounts_of(config: Config) -> Array:
     cameras = config.cameras.fitted().values()
-    return np.array([(c.x, c.y, math.radians(c.yaw), c.intrinsics()[0], c.width) for c in cameras], Mount.DTYPE)
+    return np.array([(c.x, c.y, math.radians(c.yaw), c.intrinsics()[0], c.width, Lens.of(c).pool) for c in cameras], Mount.DTYPE)
 
 
 def lines_will_do(config: Config, worlds: Sequence[World], missions: Array) -> bool:
@@ -46,7 +47,7 @@ def lines_will_do(config: Config, worlds: Sequence[World], missions: Array) -> b
     tilt = math.atan(config.control.max_acceleration / 9.81)
     for camera in config.cameras.fitted().values():
         keeps_horizon = math.atan(camera.height / 2 / camera.intrinsics()[0]) > tilt + math.radians(3)
-        if camera.roll or camera.pitch or abs(camera.z) > 0.05 or not keeps_horizon or Lens.of(camera).pool > 1:
+        if camera.roll or camera.pitch or abs(camera.z) > 0.05 or not keeps_horizon or camera.width % Lens.of(camera).pool:
             return False
     if config.perception.despeckle or config.sim.stereo or not np.isnan(missions["goal"]["z"]).all():
         return False
@@ -70,7 +71,7 @@ def sectors_will_do(config: Config) -> bool:
     cameras = sorted(config.cameras.fitted().values(), key=lambda camera: camera.yaw)
     edges = np.array([(camera.yaw - camera.fov / 2, camera.yaw + camera.fov / 2) for camera in cameras])
     one_point = all((camera.x, camera.y) == (config.cameras.apex, 0) for camera in cameras)
-    return bool(one_point and edges.min() == -edges.max() and (edges[1:, 0] <= edges[:-1, 1]).all())
+    return bool(one_point and all(Lens.of(camera).pool == 1 for camera in cameras) and edges.min() == -edges.max() and (edges[1:, 0] <= edges[:-1, 1]).all())
 
 
 @kernel
@@ -97,7 +98,8 @@ def cast_lines(
         mount, view = mounts[index], views.poses[index]
         east, north = rotate(mount.x, mount.y, cos, sin)
         eye = Point(motion.x + east, motion.y + north, motion.z)
-        aim_line(config, view, motion.t, eye, motion.yaw + mount.yaw, mount.focal, mount.width)
+        aim_line(config, view, motion.t, eye, motion.yaw + mount.yaw, mount.focal / mount.pool, mount.width // mount.pool)
+        view.focal = mount.focal
         depths[: mount.width] = math.inf
         for entry in range(scene.starts[cell], scene.starts[cell + 1]):
             obstacle = scene.obstacles[scene.entries[entry]["obstacle"]]
@@ -105,8 +107,10 @@ def cast_lines(
                 x, y = centre(obstacle, motion.t)
                 axis = (view.forward.x, view.forward.y)
                 _draw(obstacle, body.x + east - x, body.y + north - y, axis, mount.focal, mount.width, depths)
-        for column in range(mount.width):
-            depth = depths[mount.width - 1 - column]
+        for column in range(view.width):
+            depth = math.inf
+            for pixel in range(column * mount.pool, (column + 1) * mount.pool):
+                depth = min(depth, depths[mount.width - 1 - pixel])
             if config.sim.depth_noise > 0 and depth < math.inf:
                 depth *= 1 + config.sim.depth_noise * normal(noise)
             views.depths[index, column] = depth_code(view, depth)

@@ -64,7 +64,7 @@ class TargetSearchEnv(gymnasium.Env[Array, Array]):
             make_batch = partial(AirsimEpisode, address=airsim)
         observation = self.config.train.observation
         self.batch: BatchSim = make_batch(
-            training_config(self.config), task_set, 1, observation, action_scale(self.config)
+            training_config(self.config), task_set, 1, observation, action_scale(self.config, observation)
         )
         self._rewards = Rewards(self.batch)
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count as counter
 from threading import Event
 from typing import Any
@@ -43,6 +43,8 @@ class Evaluation:
         rate = np.bincount(outcomes, minlength=len(outcome.OUTCOMES)) / len(outcomes)
         shortest = self.task_set.tasks["mission"]["shortest"]
         scored = reached & (shortest > 0)
+        starts, goals = (self.task_set.tasks["mission"][end] for end in ("start", "goal"))
+        lengths = np.where(shortest > 0, shortest, np.hypot(goals["x"] - starts["x"], goals["y"] - starts["y"]))
         lost = np.isin(outcomes, (outcome.COLLISION, outcome.OUT_OF_BOUNDS))
         return {
             "episodes": len(outcomes),
@@ -55,10 +57,18 @@ class Evaluation:
             "loss_rate": _mean(lost),
             "mean_steps": _mean(steps[reached]),
             "mean_time": _mean(steps[reached] * FRAME_PERIOD),
+            "mean_speed": _mean(lengths[reached] / (steps[reached] * FRAME_PERIOD)),
             "time_ratio": _mean(steps[scored] * FRAME_PERIOD * REFERENCE_SPEED / shortest[scored]),
             "mean_return": _mean(returns),
             "mean_step_reward": _mean(returns / max(steps.mean(), 1)),
         }
+
+
+def pooled(evaluations: Sequence[Evaluation]) -> Evaluation:
+    """Several as one, to be scored together."""
+    tasks = np.concatenate([each.task_set.tasks for each in evaluations])
+    episodes = np.concatenate([each.episodes for each in evaluations])
+    return Evaluation(replace(evaluations[0].task_set, tasks=tasks), episodes, np.zeros(0, TRACE))
 
 
 def wilson_interval(successes: int, trials: int) -> list[float]:

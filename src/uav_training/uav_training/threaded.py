@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from uav_core.config import Config
+from uav_core.errors import UavnavError
 from uav_core.kernel import Array
 from uav_core.outcome import FLYING
 from uav_rl_policy.action import action_scale
@@ -34,6 +35,13 @@ def training_config(config: Config) -> Config:
     return config.changed({"sim.brake": config.train.brake, "mission.use_map": config.train.use_map})
 
 
+def at_top_speeds(config: Config) -> list[Config]:
+    """One configuration for each of `train.top_speeds`, or else just this one."""
+    if config.train.top_speeds and config.train.observation != "runs":
+        raise UavnavError("train.top_speeds needs train.observation=runs, the one that tells a policy its top speed")
+    return [config.changed({"limits.max_speed": speed}) for speed in config.train.top_speeds] or [config]
+
+
 class ThreadedSim:
     """`count` vehicles, split over threads. The flights do not depend on the split."""
 
@@ -47,12 +55,14 @@ class ThreadedSim:
     ) -> None:
         config, observation = training_config(config), config.train.observation
         share = _LIGHT_SHARE if sensing_for(config, task_set, observation) == SECTORS_ALONE else _HEAVY_SHARE
-        parts = max(min(threads or usable_cores(), count // share), 1)
-        edges = np.linspace(0, count, parts + 1).astype(int)
+        configs = at_top_speeds(config)[:count]
+        configs *= max(min(threads or usable_cores(), count // share) // len(configs), 1)
+        edges = np.linspace(0, count, len(configs) + 1).astype(int)
         self.count = count
         self.spans = [slice(first, end) for first, end in zip(edges, edges[1:])]
         self.batches = [
-            make_batch(config, task_set, s.stop - s.start, observation, action_scale(config)) for s in self.spans
+            make_batch(own, task_set, span.stop - span.start, observation, action_scale(own, observation))
+            for own, span in zip(configs, self.spans)
         ]
         self.rewards = [Rewards(batch) for batch in self.batches]
 

@@ -10,14 +10,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from uav_core.geometry import GRAVITY
+from uav_core.settings.autopilots import AIRSIM
 from uav_core.settings.cameras import CAMERA_NAMES, Camera
-from uav_core.settings.flight import Control, Limits, Safety
+from uav_core.settings.flight import Apf, Control, Limits, Safety
 
 if TYPE_CHECKING:
     from uav_core.config import Config
 
 LENS_ROOM = 0.1  # m that the margin leaves in front of a camera that sticks out
 _REAL_SPEED, _REAL_MARGIN = 2.0, 1.5  # m/s, and times the margin, with an autopilot that flies hardware
+_STRONGEST = 5.3  # m/s^2 asked for at the highest speed, which tilts AirSim's vehicle by 31 of its 33 degrees
+_SHORTEST_LATENCY = 0.39  # s: a timeout's wait, and AirSim's lag
+_HORIZON_ROOM = math.radians(8)  # of view that is left above the horizon while speeding up, for the drag and the climb
 
 
 def _scaled(default: float, least: float, config: Config) -> float:
@@ -45,15 +50,49 @@ def _half_height(config: Config) -> float:
     return max(min(_scaled(1.0, 0.1, config), config.vehicle.altitude - 0.3), config.clear_radius)
 
 
+def _agile(usual: float, fastest: float, config: Config) -> float:
+    """From the one to the other as the top speed rises. Only AirSim's hard stops have been measured."""
+    return usual + (fastest - usual) * config.limits.haste * (config.vehicle.model == AIRSIM)
+
+
+def _pixels(usual: int, fast: int, config: Config) -> int:
+    """Speed takes finer pixels to see thin things from further off, and taller images to see ahead while tilted."""
+    return fast if config.limits.haste else usual
+
+
+def _speeding_up(config: Config) -> float:
+    """No harder than leaves the horizon in the front camera's image."""
+    front = config.cameras.front
+    tilt = math.atan(front.height / 2 / front.intrinsics()[0]) - math.radians(front.pitch) - _HORIZON_ROOM
+    return max(
+        min(_agile(Limits.max_acceleration, _STRONGEST, config), GRAVITY * math.tan(tilt)), Limits.max_acceleration
+    )
+
+
+def _response(config: Config) -> float:
+    return min(config.sim.response * (1 - config.sim.response_spread), 1.0)
+
+
 def _deceleration(config: Config) -> float:
-    share = config.control.max_acceleration * config.authority / Control.max_acceleration
-    return max(config.vehicle.response.deceleration * min(share, 1.0), 0.1)
+    """The usual figure has much to spare, and speed uses that up."""
+    asked, measured = config.control.max_acceleration * config.authority, config.vehicle.response
+    usual = max(measured.deceleration * min(asked / Control.max_acceleration, 1.0), 0.1)
+    return _agile(usual, 0.98 * min(asked * _response(config), measured.strongest), config)
 
 
 def _latency(config: Config) -> float:
-    slower = 1 / (config.control.velocity_gain * config.authority) - 1 / Control.velocity_gain
+    measured, response, sim = config.vehicle.response, _response(config), config.sim
+    gain = config.control.velocity_gain * config.authority
     later = max(config.safety.timeout - Safety.timeout, 0.0)
-    return min(config.vehicle.response.latency + max(slower, 0.0) + later, 3.0)
+    usual = measured.latency + max(1 / gain - 1 / Control.velocity_gain, 0.0) + later
+    sluggish = measured.lag * (1 / response - 1) + max(1 / (gain * response) - 1 / 3.5, 0.0)
+    shortest = _SHORTEST_LATENCY + sluggish + max(later, sim.latency + sim.latency_spread - 0.15)
+    return min(_agile(usual, shortest, config), 3.0)
+
+
+def _lookahead(config: Config) -> float:
+    usual = _scaled(8.0, 3.0, config)
+    return usual + (20.0 - usual) * config.limits.haste
 
 
 def _rounded(rule: Callable[[Config], float], config: Config) -> float:
@@ -62,8 +101,14 @@ def _rounded(rule: Callable[[Config], float], config: Config) -> float:
 
 _RULES: dict[str, Callable[[Config], float]] = {
     "control.autopilot_gain": lambda config: config.vehicle.response.gain,
-    "limits.max_speed": lambda config: _REAL_SPEED if config.vehicle.real else Limits.max_speed,
     **{f"cameras.{name}.x": _camera_x for name in CAMERA_NAMES},
+    "control.max_acceleration": partial(_agile, Control.max_acceleration, _STRONGEST),
+    "control.velocity_gain": partial(_agile, Control.velocity_gain, 3.5),
+    "control.max_climb_rate": partial(_agile, Control.max_climb_rate, 3.4),
+    "limits.max_acceleration": _speeding_up,
+    "limits.max_turn_acceleration": partial(_agile, Limits.max_turn_acceleration, 4.5),
+    "limits.max_yaw_rate": partial(_agile, Limits.max_yaw_rate, 120.0),
+    "apf.turn_gain": lambda config: Apf.turn_gain / (1 + 3 * config.limits.haste),
     "safety.margin": _margin,
     "safety.deceleration": _deceleration,
     "safety.latency": _latency,
@@ -72,7 +117,13 @@ _RULES: dict[str, Callable[[Config], float]] = {
     "perception.half_height": _half_height,
     "apf.range": partial(_scaled, 3.0, 0.1),
     "apf.gain": partial(_scaled, 1.0, 0.0),
-    "mission.lookahead": partial(_scaled, 8.0, 3.0),
+    "mission.lookahead": _lookahead,
 }
-DERIVED: dict[str, Callable[[Config], object]] = {name: partial(_rounded, rule) for name, rule in _RULES.items()}
-DERIVED["perception.despeckle"] = lambda config: config.vehicle.real
+DERIVED: dict[str, Callable[[Config], object]] = {
+    "limits.max_speed": lambda config: _REAL_SPEED if config.vehicle.real else Limits.max_speed,
+    "cameras.front.width": partial(_pixels, Camera.width, 208),
+    "cameras.front.height": partial(_pixels, Camera.height, 192),
+    **{f"cameras.{name}.height": partial(_pixels, Camera.height, 116) for name in ("left", "right")},
+    **{name: partial(_rounded, rule) for name, rule in _RULES.items()},
+    "perception.despeckle": lambda config: config.vehicle.real,
+}

@@ -11,6 +11,7 @@ from uav_core.settings.autopilots import ARDUPILOT, PX4, RESPONSES, Response
 from uav_core.settings.setting import setting
 
 MAX_COORDINATE = 100_000.0  # m
+FASTEST = 10.0  # m/s
 BOUNDS_FORMAT = "x_min, y_min, x_max, y_max and perhaps z_min, z_max, each minimum below its maximum"
 
 
@@ -47,7 +48,7 @@ class Vehicle:
 @dataclass(frozen=True)
 class Limits:
     min_speed: float = setting(0.0, "Lowest speed of a policy; the brake may go below it (m/s)", 0, 5)
-    max_speed: float = setting(3.5, "Top speed (m/s)", 0.1, 10)
+    max_speed: float = setting(3.5, "Top speed (m/s)", 0.1, FASTEST)
     max_acceleration: float = setting(2.0, "Fastest change of commanded speed, but to brake (m/s^2)", 0.1, 10)
     max_yaw_rate: float = setting(60.0, "Fastest turn (degrees/s)", 5, 180)
     max_slope: float = setting(
@@ -58,6 +59,11 @@ class Limits:
     def __post_init__(self) -> None:
         if self.min_speed >= self.max_speed:
             raise UavnavError("limits.min_speed must be below limits.max_speed")
+
+    @property
+    def haste(self) -> float:
+        """Where the top speed lies, from 0 at the default one or below to 1 at the highest."""
+        return max(self.max_speed - Limits.max_speed, 0.0) / (FASTEST - Limits.max_speed)
 
     @property
     def gradient(self) -> float:

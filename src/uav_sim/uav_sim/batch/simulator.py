@@ -31,7 +31,7 @@ def sensing_for(config: Config, task_set: TaskSet, observation: str) -> int:
     """The quickest way that gives what the nodes would see. Each is many times quicker than the next."""
     if config.sim.render or not lines_will_do(config, task_set.worlds, task_set.tasks["mission"]):
         return IMAGES
-    needs_scans = config.sim.brake or config.mission.use_map or observation == "pilot"
+    needs_scans = config.sim.brake or config.mission.use_map or observation in ("pilot", "runs")
     return LINES if needs_scans or not sectors_will_do(config) else SECTORS_ALONE
 
 

@@ -24,14 +24,14 @@ from uav_rl_policy.policy import policy_from_bytes
 from uav_sim.batch.simulator import BatchSim
 from uav_sim.batch.tasks import repeatable, training_tasks
 from uav_sim.catalogue import TRAINING, VALIDATION
-from uav_training.evaluation import evaluate, usable_cores
+from uav_training.evaluation import evaluate, pooled, usable_cores
 from uav_training.learning import run_folder
 from uav_training.learning.algorithms import make_model, prepare_torch
 from uav_training.learning.export import to_onnx
 from uav_training.learning.vec_env import ThreadedEnv
 from uav_training.plots import plot_curves
 from uav_training.reward import TERMS
-from uav_training.threaded import ThreadedSim, training_config
+from uav_training.threaded import ThreadedSim, at_top_speeds, training_config
 
 _ROUNDS = 6  # of learning between validations; each is logged, and may be followed by a checkpoint
 _CHECKPOINT_PERIOD = 10.0  # s
@@ -158,8 +158,9 @@ class Trainer:
     def _validate(self, folder: Path, made_by: str) -> dict[str, float]:
         """Fly the exported policy on missions that are neither trained on nor evaluated on."""
         data, progress = to_onnx(self.model, self.config, made_by), self.progress
-        policy = policy_from_bytes(data, self.config)
-        summary = evaluate(training_config(self.config), self.validation, policy, threads=self.threads).summary()
+        configs = dict.fromkeys(at_top_speeds(training_config(self.config)))
+        flown = [evaluate(own, self.validation, policy_from_bytes(data, own), threads=self.threads) for own in configs]
+        summary = pooled(flown).summary()
         if not progress.best or _score(summary) >= _score(progress.best):
             progress.best, progress.best_policy = {"steps": self.model.num_timesteps, **summary}, data
             write_whole(folder / "policy.onnx", data)
