@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 _WORLDS = (
-    "level: empty, paper, random, forest, movers, crowd, city, traps; with heights: hills, woods, overhangs, tunnels, "
-    "rooms; or a world file, mesh, point cloud, ROS map or GeoTIFF"
+    "level: empty, paper, random, forest, movers, crowd, runners, city, traps; with heights: hills, woods, overhangs, "
+    "tunnels, rooms; or a world file, mesh, point cloud, ROS map or GeoTIFF"
 )
 
 
@@ -62,7 +62,9 @@ def make_parser() -> argparse.ArgumentParser:
 def _common(parser: Any) -> None:
     group = parser.add_argument_group("configuration")
     group.add_argument(
-        "--policy", metavar="NAME_OR_FILE", help="pilot (the default), sac-apf, classical, paper, or an ONNX file"
+        "--policy",
+        metavar="NAME_OR_FILE",
+        help="pilot (the default), sac-apf, classical, direct, paper, or an ONNX file",
     )
     group.add_argument(
         "--profile", type=str.lower, choices=("default", "paper"), help="paper is the method as published"

@@ -15,11 +15,12 @@ from uav_core.kernel import kernel
 from uav_core.motion import Bounds, Command, Motion, Point, moved, point_of
 from uav_core.stopping import stoppable_speed, stopping_distance
 from uav_core.timeouts import stale_after
+from uav_perception.crossings import run_to_crossing
 from uav_perception.space import Space
 from uav_perception.sweep import CLEAR, RESOLUTION, Run, free_run
 
-SLOW_SENSORS = RESOLUTION + 1
-LIMITS = ("none", "obstacle", "unseen", "geofence", "range", "resolution", "slow_sensors")
+SLOW_SENSORS, MOVER = RESOLUTION + 1, RESOLUTION + 2
+LIMITS = ("none", "obstacle", "unseen", "geofence", "range", "resolution", "slow_sensors", "mover")
 REASONS = (
     "nothing limits the speed",
     "braking for an obstacle",
@@ -28,6 +29,7 @@ REASONS = (
     "the scan does not reach far enough to stop from a higher speed",
     "the cameras' pixels are too coarse to show safety.thinnest in time to stop from a higher speed",
     "slow sensors lower the top speed",
+    "braking to let a moving obstacle cross",
 )
 
 _TURN_LEAD = 0.3  # s: how far into the commanded turn the velocity gets before braking could begin
@@ -61,6 +63,10 @@ def brake(config: Config, space: Space, now: Conditions, wanted: Command) -> tup
             speed, limit = _allowed(config, space, now, other, moving + gain, motion.vz)
             if speed < allowed:
                 allowed, reason = speed, limit
+    crossing = run_to_crossing(space.summary.tracks, motion, sent, fastest, far, now.radius)
+    yielding = stoppable_speed(config, crossing, now.period)
+    if crossing < far and yielding < allowed:
+        allowed, reason = yielding, MOVER
     if reason != CLEAR:
         allowed = max(allowed - _EXCESS_GAIN * max(moving - allowed, 0.0), 0.0)
     top_speed = config.limits.max_speed * _sensor_share(config, now.period)

@@ -38,10 +38,17 @@ class Tracks(Struct):
 
 @array_kernel
 def moving(tracks: Tracks) -> Array:
-    """Which tracks are faster than the noise in their number of sightings explains."""
-    sightings = tracks.sightings
-    floor = 0.25 + 1.2 / np.maximum(sightings, 1.0)
-    return (sightings >= 4) & (tracks.vx**2 + tracks.vy**2 > floor * floor)
+    found = np.empty(_CAPACITY, np.bool_)
+    for slot in range(_CAPACITY):
+        found[slot] = is_moving(tracks, slot)
+    return found
+
+
+@kernel
+def is_moving(tracks: Tracks, slot: int) -> bool:
+    """Whether a track is faster than the noise in its number of sightings explains."""
+    sightings = tracks.sightings[slot]
+    return sightings >= 4 and tracks.vx[slot] ** 2 + tracks.vy[slot] ** 2 > (0.25 + 1.2 / sightings) ** 2
 
 
 @array_kernel

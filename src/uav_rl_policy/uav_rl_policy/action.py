@@ -27,10 +27,11 @@ class ActionScale(NamedTuple):
 
 
 def action_scale(config: Config, observation: str = "") -> ActionScale:
-    """A policy that is shown `runs` knows its top speed, and turns by shares of what is possible."""
-    limits = config.limits
-    turn = limits.max_turn_acceleration if observation == "runs" else math.inf
-    return ActionScale(limits.min_speed, limits.max_speed, math.radians(limits.max_yaw_rate), turn)
+    """A policy that is shown `runs` serves any top speed, and turns by shares of what is possible."""
+    limits, yaw_rate = config.limits, math.radians(config.limits.max_yaw_rate)
+    if observation == "runs":
+        return ActionScale(0.0, max(limits.max_speed, _USUAL_SPEED), yaw_rate, limits.max_turn_acceleration)
+    return ActionScale(limits.min_speed, limits.max_speed, yaw_rate)
 
 
 @kernel

@@ -55,24 +55,33 @@ def _forest(rng: Generator, difficulty: float) -> World:
     return make_world("forest", _ARENA, [cylinder(x, y, r) for (x, y), r in zip(places, radii)], 90, roaming=True)
 
 
-def _walker(rng: Generator) -> Row:
-    """A post that patrols at 0.5-1.5 m/s, without regard to the vehicle."""
+def _walker(rng: Generator, fastest: float) -> Row:
+    """A post that patrols at 0.5 m/s or more, without regard to the vehicle."""
     (x, y), heading, leg = _place(rng), rng.uniform(0, 2 * math.pi), rng.uniform(8, 40)
     to_x, to_y = np.clip((x + leg * math.cos(heading), y + leg * math.sin(heading)), 2 - _HALF, _HALF - 2)
-    return patrolling(cylinder(x, y, rng.uniform(0.3, 1.0)), to_x, to_y, rng.uniform(0.5, 1.5))
+    return patrolling(cylinder(x, y, rng.uniform(0.3, 1.0)), to_x, to_y, rng.uniform(0.5, fastest))
 
 
-def _movers(rng: Generator, difficulty: float, walkers: int = 40) -> World:
+def _movers(rng: Generator, difficulty: float, walkers: int = 40, fastest: float = 1.5) -> World:
     """Up to 40 pillars, and as many walkers."""
     pillars = [cylinder(*_place(rng), rng.uniform(0.3, 3.0)) for _ in range(round(40 * difficulty))]
     return make_world(
-        "movers", _ARENA, pillars + [_walker(rng) for _ in range(round(walkers * difficulty))], 90, roaming=True
+        "movers",
+        _ARENA,
+        pillars + [_walker(rng, fastest) for _ in range(round(walkers * difficulty))],
+        90,
+        roaming=True,
     )
 
 
 def _crowd(rng: Generator, difficulty: float) -> World:
     """So many walkers that near misses are common enough to learn from."""
     return dataclasses.replace(_movers(rng, difficulty, 200), name="crowd")
+
+
+def _runners(rng: Generator, difficulty: float) -> World:
+    """Movers of up to 4 m/s, which is faster than the default vehicle."""
+    return dataclasses.replace(_movers(rng, difficulty, 60, 4.0), name="runners")
 
 
 def _yard(rng: Generator, x: float, y: float, size: tuple[float, float], yaw: float, wall: float) -> list[Row]:
@@ -118,6 +127,7 @@ FAMILIES: dict[str, Callable[[Generator, float], World]] = {
     "forest": _forest,
     "movers": _movers,
     "crowd": _crowd,
+    "runners": _runners,
     "city": _city,
     "traps": _traps,
     "hills": hills,

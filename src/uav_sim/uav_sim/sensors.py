@@ -39,7 +39,9 @@ class Mount(Struct):
 
 def mounts_of(config: Config) -> Array:
     cameras = config.cameras.fitted().values()
-    return np.array([(c.x, c.y, math.radians(c.yaw), c.intrinsics()[0], c.width, Lens.of(c).pool) for c in cameras], Mount.DTYPE)
+    return np.array(
+        [(c.x, c.y, math.radians(c.yaw), c.intrinsics()[0], c.width, Lens.of(c).pool) for c in cameras], Mount.DTYPE
+    )
 
 
 def lines_will_do(config: Config, worlds: Sequence[World], missions: Array) -> bool:
@@ -47,7 +49,13 @@ def lines_will_do(config: Config, worlds: Sequence[World], missions: Array) -> b
     tilt = math.atan(config.control.max_acceleration / 9.81)
     for camera in config.cameras.fitted().values():
         keeps_horizon = math.atan(camera.height / 2 / camera.intrinsics()[0]) > tilt + math.radians(3)
-        if camera.roll or camera.pitch or abs(camera.z) > 0.05 or not keeps_horizon or camera.width % Lens.of(camera).pool:
+        if (
+            camera.roll
+            or camera.pitch
+            or abs(camera.z) > 0.05
+            or not keeps_horizon
+            or camera.width % Lens.of(camera).pool
+        ):
             return False
     if config.perception.despeckle or config.sim.stereo or not np.isnan(missions["goal"]["z"]).all():
         return False
@@ -71,7 +79,12 @@ def sectors_will_do(config: Config) -> bool:
     cameras = sorted(config.cameras.fitted().values(), key=lambda camera: camera.yaw)
     edges = np.array([(camera.yaw - camera.fov / 2, camera.yaw + camera.fov / 2) for camera in cameras])
     one_point = all((camera.x, camera.y) == (config.cameras.apex, 0) for camera in cameras)
-    return bool(one_point and all(Lens.of(camera).pool == 1 for camera in cameras) and edges.min() == -edges.max() and (edges[1:, 0] <= edges[:-1, 1]).all())
+    return bool(
+        one_point
+        and all(Lens.of(camera).pool == 1 for camera in cameras)
+        and edges.min() == -edges.max()
+        and (edges[1:, 0] <= edges[:-1, 1]).all()
+    )
 
 
 @kernel
@@ -98,7 +111,9 @@ def cast_lines(
         mount, view = mounts[index], views.poses[index]
         east, north = rotate(mount.x, mount.y, cos, sin)
         eye = Point(motion.x + east, motion.y + north, motion.z)
-        aim_line(config, view, motion.t, eye, motion.yaw + mount.yaw, mount.focal / mount.pool, mount.width // mount.pool)
+        aim_line(
+            config, view, motion.t, eye, motion.yaw + mount.yaw, mount.focal / mount.pool, mount.width // mount.pool
+        )
         view.focal = mount.focal
         depths[: mount.width] = math.inf
         for entry in range(scene.starts[cell], scene.starts[cell + 1]):

@@ -39,7 +39,15 @@ def at_top_speeds(config: Config) -> list[Config]:
     """One configuration for each of `train.top_speeds`, or else just this one."""
     if config.train.top_speeds and config.train.observation != "runs":
         raise UavnavError("train.top_speeds needs train.observation=runs, the one that tells a policy its top speed")
-    return [config.changed({"limits.max_speed": speed}) for speed in config.train.top_speeds] or [config]
+    return [_at_top_speed(config, speed) for speed in config.train.top_speeds] or [config]
+
+
+def _at_top_speed(config: Config, speed: float) -> Config:
+    """Time costs more at speed. The vehicles differ less, or the brake would keep them all from reaching it."""
+    own = config.changed({"limits.max_speed": speed})
+    slack, sim = 1 - own.limits.haste, config.sim
+    spreads = {"sim.response_spread": sim.response_spread * slack, "sim.latency_spread": sim.latency_spread * slack}
+    return own.changed({**spreads, "reward.time": config.reward.time * speed / config.limits.max_speed})
 
 
 class ThreadedSim:

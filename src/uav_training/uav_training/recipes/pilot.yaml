@@ -3,13 +3,14 @@
   ros__parameters:
     train:
       algo: ppo
-      world: crowd,crowd,crowd,crowd,crowd,movers,forest,city,traps
+      world: crowd,crowd,crowd,crowd,runners,forest,forest,forest,city,traps
       worlds: 16
-      observation: pilot
+      observation: runs
+      top_speeds: [3.5, 10, 3.5, 10, 3.5, 7]
       brake: true
       use_map: true
-      steps: 34000000
-      envs: 256
+      steps: 40000000
+      envs: 288
       rollout: 128
       batch_size: 4096
       epochs: 3
@@ -18,8 +19,8 @@
       learning_rate: 1e-3
       final_learning_rate: 0.03
       initial_log_std: -0.5
-      evaluations: 10
-      evaluation_episodes: 3000
+      evaluations: 8
+      evaluation_episodes: 640
     reward:  # nothing for a step at top speed straight at the waypoint, and less for any other
       progress: 0.1
       time: 0.035
