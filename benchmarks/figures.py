@@ -20,7 +20,15 @@ def main():
         script, *options = marker.split()
         if args.names and script not in args.names:
             continue
-        if args.worlds and script in ("pilot.py", "heights.py", "search.py", "graph.py", "commands.py", "cameras.py"):
+        if args.worlds and script in (
+            "pilot.py",
+            "heights.py",
+            "search.py",
+            "graph.py",
+            "commands.py",
+            "cameras.py",
+            "speed.py",
+        ):
             options += ["--worlds", args.worlds]
         text = subprocess.run(
             [sys.executable, HERE / script, *options], stdout=subprocess.PIPE, text=True, check=True

@@ -12,9 +12,11 @@ from airsim_bridge.cameras import check_cameras
 from airsim_bridge.client import Client, connect
 from airsim_bridge.detections import Detections
 from airsim_bridge.rpc import LinkError, RemoteError
+from airsim_bridge.standby import Standby
 from airsim_bridge.wire import ProtocolError
 from uav_control.frames import FramePublisher, Lockstep
 from uav_control.node import VehicleNode
+from uav_control.shutdown import come_to_rest
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD
 from uav_core.ros.node import run_node
@@ -33,6 +35,7 @@ class BridgeNode(VehicleNode):
         self._airsim = AirsimBackend(connect(self.config))
         self._check_server()
         self._lockstep = Lockstep(self) if self.config.airsim.lockstep else None
+        self._standby = Standby(self.config) if self.config.limits.haste and not self._lockstep else None
         self.attach(self._airsim)
         self.layer.take_off()
         self.start(self._control)
@@ -52,7 +55,7 @@ class BridgeNode(VehicleNode):
                 time.sleep(0.1)
         with contextlib.suppress(*_LINK_ERRORS):
             if not self.outage:
-                self.come_to_rest(self._airsim.read)
+                come_to_rest(self.layer, self._airsim.read)
 
     def _reconnect(self) -> None:
         self._airsim.connect(Client(self.config))
@@ -106,6 +109,11 @@ class BridgeNode(VehicleNode):
             lockstep.wait_for_answer(stamp)
             self.step(self._airsim.read(), earlier)
             self.step(self._airsim.read(), self.command())
+
+    def close(self) -> None:
+        super().close()
+        if self._standby and not self.failure:
+            self._standby.dismiss()
 
 
 def main() -> int:

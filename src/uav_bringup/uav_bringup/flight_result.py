@@ -90,6 +90,7 @@ def _narrate(monitor: Monitor, vehicle: str, said: dict[str, str]) -> None:
     news = {
         vehicle: status.phase if status.stale else monitor.message(vehicle),
         topics.PERCEPTION: monitor.message(topics.PERCEPTION) if grounded else "",
+        topics.POLICY: monitor.message(topics.POLICY) if monitor.warns(topics.POLICY) else "",
         topics.MISSION: monitor.message(topics.MISSION),
         topics.FUSION: monitor.message(topics.FUSION) if under_way and monitor.status(FusionStatus).stopped else "",
     }

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from uav_core import topics
 from uav_core.errors import UavnavError
+from uav_core.processes import PYTHON_MODULE
 
 CONFIG_FOLDER = Path(__file__).parent / "config"
-# -P keeps a file in the working folder from standing in for a library.
-_PYTHON = [sys.executable, *["-P"] * (sys.version_info >= (3, 11)), "-m"]
 _MODULES = {
     topics.BRIDGE: "airsim_bridge.node",
     topics.HARDWARE: "uav_hardware.node",
@@ -39,7 +38,7 @@ class Program(NamedTuple):
 
 def program(name: str, *arguments: str) -> Program:
     """By module and with this interpreter, which works the same from a colcon workspace and from pip."""
-    return Program(name, [*_PYTHON, _MODULES[name], *arguments])
+    return Program(name, [*PYTHON_MODULE, _MODULES[name], *arguments])
 
 
 def programs(
@@ -61,7 +60,7 @@ def programs(
 
 def simulator(world: str, mission: int, seed: int, parameters: Path, port: int) -> Program:
     options = [f"--world={world}", f"--mission={mission}", f"--seed={seed}", f"--config={parameters}", f"--port={port}"]
-    return Program("simulator", [*_PYTHON, "uav_bringup", "sim", *options])
+    return Program("simulator", [*PYTHON_MODULE, "uav_bringup", "sim", *options])
 
 
 def _own_command(text: str) -> list[str]:

@@ -62,6 +62,9 @@ class Monitor:
     def message(self, node: str) -> str:
         return self.statuses[node].message if node in self.statuses else ""
 
+    def warns(self, node: str) -> bool:
+        return node in self.statuses and self.statuses[node].level != DiagnosticStatus.OK
+
     def status(self, kind: type[Kind]) -> Kind:
         """The newest, or the defaults if that node has yet to speak."""
         return next(filter(None, map(kind.read, self.statuses.values())), kind())

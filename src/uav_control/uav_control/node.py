@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 import threading
-import time
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -13,17 +11,14 @@ from geometry_msgs.msg import TwistStamped
 from uav_control.backend import Backend, Reading
 from uav_control.gate import CommandGate
 from uav_control.layer import VehicleLayer
+from uav_control.shutdown import STOPPING_TIME
 from uav_core import topics
-from uav_core.config import CONTROL_PERIOD
 from uav_core.errors import UavnavError
 from uav_core.motion import Command
 from uav_core.ros.node import ERROR, OK, WARN, StackNode
 from uav_core.ros.readers import command_of, stamp_of
 from uav_core.state import NANOSECONDS
 from uav_core.statuses import DISCONNECTED, FLYING, FusionStatus, VehicleStatus
-
-_STOPPING_TIME = 4.0  # s: the longest that shutting down waits for the vehicle to come to rest
-_RESTING = 0.15  # m/s
 
 
 class VehicleNode(StackNode):
@@ -38,7 +33,7 @@ class VehicleNode(StackNode):
         self.outage = ""  # why the vehicle cannot be reached
         self.dialect = self.frame = ""  # for the status
         self._released = False
-        self._failure: Exception | None = None
+        self.failure: Exception | None = None
         self._threads: list[threading.Thread] = []
 
     def attach(self, backend: Backend, flies_itself: bool = True) -> None:
@@ -60,14 +55,14 @@ class VehicleNode(StackNode):
             try:
                 job()
             except Exception as error:
-                self._failure = error
+                self.failure = error
 
         self._threads.append(threading.Thread(target=guarded, daemon=True))
         self._threads[-1].start()
 
     def _raise_failure(self) -> None:
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
 
     @property
     def now(self) -> float:
@@ -147,18 +142,8 @@ class VehicleNode(StackNode):
         )
         return next(((level, text) for holds, level, text in causes if holds), (OK, layer.phase))
 
-    def come_to_rest(self, read: Callable[[], Reading | None]) -> None:
-        """Left to itself at speed, an autopilot flies on, or overshoots and then flies backwards, blind."""
-        layer, deadline = self.layer, time.monotonic() + _STOPPING_TIME
-        layer.latch(True)
-        while layer.obeying and layer.state and not layer.odometry.fault and time.monotonic() < deadline:
-            layer.step(read(), None)
-            if math.hypot(*layer.state.velocity) < _RESTING:
-                return
-            time.sleep(CONTROL_PERIOD / 5)
-
     def close(self) -> None:
         self.closing = True
         self.news.set()
         for index, thread in enumerate(self._threads):
-            thread.join(0.2 if index else _STOPPING_TIME + 0.5)
+            thread.join(0.2 if index else STOPPING_TIME + 0.5)

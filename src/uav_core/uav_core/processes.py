@@ -6,6 +6,8 @@ import ctypes
 import signal
 import sys
 
+# -P keeps a file in the working folder from standing in for a library.
+PYTHON_MODULE = [sys.executable, *["-P"] * (sys.version_info >= (3, 11)), "-m"]
 START_PATIENCE = 240.0  # s that a process may take to start, since the first run on a machine compiles
 _PR_SET_PDEATHSIG = 1
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 30_000_000

@@ -17,7 +17,7 @@ from uav_core.stopping import stoppable_speed, stopping_distance
 from uav_core.timeouts import stale_after
 from uav_perception.crossings import run_to_crossing
 from uav_perception.space import Space
-from uav_perception.sweep import CLEAR, RESOLUTION, Run, free_run
+from uav_perception.sweep import CLEAR, RANGE, RESOLUTION, Run, free_run
 
 SLOW_SENSORS, MOVER = RESOLUTION + 1, RESOLUTION + 2
 LIMITS = ("none", "obstacle", "unseen", "geofence", "range", "resolution", "slow_sensors", "mover")
@@ -80,7 +80,10 @@ def brake(config: Config, space: Space, now: Conditions, wanted: Command) -> tup
         return Command(wanted.speed, wanted.yaw_rate, climb), CLEAR
     # At a lower speed the same slope is a path of its own, which levels off sooner.
     climb *= allowed / wanted.speed
-    if climb != 0 and _allowed(config, space, now, sent, allowed, climb)[1] != CLEAR:
+    sloping, limit = _allowed(config, space, now, sent, allowed, climb) if climb != 0 else (allowed, CLEAR)
+    if limit in (RANGE, RESOLUTION):  # these end every slope alike
+        allowed = min(allowed, sloping)
+    elif limit != CLEAR:
         allowed, climb = min(allowed, _allowed(config, space, now, sent, allowed, 0.0)[0]), 0.0
     return Command(allowed, wanted.yaw_rate, climb), reason
 
@@ -93,7 +96,7 @@ def _along_command(
     best = (-1.0, 0.0, CLEAR)
     for share in (1.0, 0.5, 0.0):
         allowed, limit = _allowed(config, space, now, heading, speed, share * climb)
-        if allowed > 1.2 * best[0]:
+        if min(allowed, speed) > 1.2 * best[0]:
             best = (allowed, share * climb, limit)
         if limit == CLEAR or climb == 0:
             break

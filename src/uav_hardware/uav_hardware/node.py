@@ -11,6 +11,7 @@ from nav_msgs.msg import Odometry
 
 from uav_control.backend import STILL, Reading
 from uav_control.node import VehicleNode
+from uav_control.shutdown import come_to_rest
 from uav_core import topics
 from uav_core.config import CONTROL_PERIOD
 from uav_core.errors import UavnavError
@@ -83,7 +84,7 @@ class HardwareNode(VehicleNode):
                 self._takeoff_pending = False
                 if not self.layer.latched:
                     self.layer.take_off()
-        self.come_to_rest(self._read)
+        come_to_rest(self.layer, self._read)
         self.layer.backend.send(STILL, 0.0, None)  # an autopilot flies its last setpoint until its own timeout
         time.sleep(CONTROL_PERIOD)
 

@@ -60,10 +60,22 @@ def _pixels(usual: int, fast: int, config: Config) -> int:
     return fast if config.limits.haste else usual
 
 
+def _view_up(config: Config) -> float:
+    """How far above the horizon the front camera sees, at rest (rad)."""
+    front = config.cameras.front
+    return math.atan(front.height / 2 / front.intrinsics()[0]) - math.radians(front.pitch)
+
+
+def _slope(config: Config) -> float:
+    """Taller images allow steeper routes, which at speed save wide circles."""
+    return max(
+        min(_agile(Limits.max_slope, 20.0, config), math.degrees(_view_up(config) - _HORIZON_ROOM)), Limits.max_slope
+    )
+
+
 def _speeding_up(config: Config) -> float:
     """No harder than leaves the horizon in the front camera's image."""
-    front = config.cameras.front
-    tilt = math.atan(front.height / 2 / front.intrinsics()[0]) - math.radians(front.pitch) - _HORIZON_ROOM
+    tilt = _view_up(config) - _HORIZON_ROOM
     return max(
         min(_agile(Limits.max_acceleration, _STRONGEST, config), GRAVITY * math.tan(tilt)), Limits.max_acceleration
     )
@@ -104,7 +116,8 @@ _RULES: dict[str, Callable[[Config], float]] = {
     **{f"cameras.{name}.x": _camera_x for name in CAMERA_NAMES},
     "control.max_acceleration": partial(_agile, Control.max_acceleration, _STRONGEST),
     "control.velocity_gain": partial(_agile, Control.velocity_gain, 3.5),
-    "control.max_climb_rate": partial(_agile, Control.max_climb_rate, 3.4),
+    "control.max_climb_rate": partial(_agile, Control.max_climb_rate, 3.8),
+    "limits.max_slope": _slope,
     "limits.max_acceleration": _speeding_up,
     "limits.max_turn_acceleration": partial(_agile, Limits.max_turn_acceleration, 4.5),
     "limits.max_yaw_rate": partial(_agile, Limits.max_yaw_rate, 120.0),

@@ -14,7 +14,7 @@ from uav_core.errors import UavnavError
 from uav_core.settings.training import Train
 
 ALGORITHMS: dict[str, Any] = {"sac": SAC, "td3": TD3, "ppo": PPO, "dqn": DQN}
-_SMALL_NETWORK = 100  # units in a layer: below this, a second thread costs more than it does
+_SMALL_NETWORK = 200  # units in a layer: below this, a second thread costs more than it does
 
 
 def prepare_torch(device: str, widest: float, threads: int) -> None:

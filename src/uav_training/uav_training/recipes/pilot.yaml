@@ -9,7 +9,7 @@
       top_speeds: [3.5, 10, 3.5, 10, 3.5, 7]
       brake: true
       use_map: true
-      steps: 40000000
+      steps: 36000000
       envs: 288
       rollout: 128
       batch_size: 4096
