@@ -41,5 +41,5 @@ def imports_of(package):
 
 
 def dependencies_of(package):
-    needed = imports_of(package) - FROM_PIP - FROM_EXTRAS
+    needed = imports_of(package) - FROM_PIP - FROM_EXTRAS - {"nav2_msgs"}  # that is used only where it is installed
     return {ROSDEP_KEYS.get(name, name) for name in needed} | RUN_NOT_IMPORTED.get(package, set())

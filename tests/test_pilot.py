@@ -115,8 +115,9 @@ def test_the_mission_holds_still_with_no_goal_and_at_the_goal():
 
 @pytest.mark.parametrize(("paused", "seconds"), [(False, 25), (True, None)])
 def test_a_vehicle_that_gets_nowhere_is_told_where_and_why_unless_it_is_being_held(paused, seconds):
-    perceiver = Perceiver(config_with(mission__goal=(30, 0), mission__use_map=False))
+    perceiver = Perceiver(config_with(mission__use_map=False))
     mission, ended = Mission(perceiver.config, perceiver.spaces), None
+    mission.go_to(Point(30, 0, math.nan))
     mission.nav.paused = paused
     for step in range(80):
         state = state_at(2, -3, stamp=step * 5 * 10**8)

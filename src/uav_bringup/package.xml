@@ -17,6 +17,8 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>uav_apf</exec_depend>
   <exec_depend>uav_core</exec_depend>
   <exec_depend>uav_fusion</exec_depend>

@@ -11,6 +11,7 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>uav_control</exec_depend>
   <exec_depend>uav_core</exec_depend>
 

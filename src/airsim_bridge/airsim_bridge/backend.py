@@ -32,9 +32,9 @@ class AirsimBackend(Backend):
         self._sent: tuple[object, ...] = ()
 
     def read(self) -> Reading:
-        state, landed, _ = self.client.read()
+        state, landed, geo = self.client.read()
         self._stamp = state.stamp
-        return Reading(state, landed)
+        return Reading(state, landed, geo=geo)
 
     def send(self, velocity: Point, yaw_rate: float, state: State | None) -> None:
         config, sent = self.client.config, (self._stamp, velocity, yaw_rate)

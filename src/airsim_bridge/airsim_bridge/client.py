@@ -16,6 +16,7 @@ from airsim_bridge.settings import Served, read_settings
 from airsim_bridge.wire import ProtocolError
 from uav_core.config import Config
 from uav_core.errors import UavnavError
+from uav_core.geo import Geo
 from uav_core.geometry import OPTICAL_AXES
 from uav_core.kernel import Array
 from uav_core.settings.cameras import Camera
@@ -28,7 +29,7 @@ _POSE_AGREEMENT = 0.05  # between the body poses that the cameras imply: m, and 
 class Telemetry(NamedTuple):
     state: State
     landed: bool
-    geo_point: Struct
+    geo: Geo
 
 
 class Capture(NamedTuple):
@@ -126,7 +127,7 @@ class Client:
             ned.read_vector(motion["linear_velocity"]),
             ned.read_vector(motion["angular_velocity"], ned.BODY),
         )
-        return Telemetry(state, reply["landed_state"] == 0, reply["gps_location"])
+        return Telemetry(state, reply["landed_state"] == 0, ned.read_geo_point(reply["gps_location"]))
 
     def last_collision(self) -> tuple[int, str]:
         """Its time and object. A change of time is the one sign of a hit that every version gives."""
@@ -199,7 +200,7 @@ class Client:
         if not found:
             return []
         here = self.read()
-        return [here.state.position + ned.read_geo_offset(point, here.geo_point) for point in found.values()]
+        return [here.state.position + here.geo.offset_to(ned.read_geo_point(point)) for point in found.values()]
 
     def close(self) -> None:
         self.rpc.close()

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from airsim_bridge.protocol import Struct
+from uav_core.geo import SIMULATED_ORIGIN, Geo
 from uav_core.geometry import euler_from_matrix, matrix_from_quaternion, quaternion_from_euler
 from uav_core.kernel import Array
 
 # Each is its own inverse.
 WORLD = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])
 BODY = np.diag([1.0, -1, -1])
-_EARTH_RADIUS = 6_378_137.0  # m, as AirSim has it
 
 
 def read_vector(vector: Struct, axes: Array = WORLD) -> Array:
@@ -47,20 +47,10 @@ def write_yaw_rate(yaw_rate: float) -> Struct:
     return {"is_rate": True, "yaw_or_rate": -math.degrees(yaw_rate)}
 
 
-def _metres_per_degree(latitude: float) -> Array:
-    return math.radians(_EARTH_RADIUS) * np.array([math.cos(math.radians(latitude)), 1.0])
+def read_geo_point(point: Struct) -> Geo:
+    return Geo(point["latitude"], point["longitude"], point["altitude"])
 
 
-def read_geo_offset(point: Struct, origin: Struct) -> Array:
-    """East, north and up (m) from one GeoPoint to another nearby."""
-    degrees = (point["longitude"] - origin["longitude"], point["latitude"] - origin["latitude"])
-    return np.append(degrees * _metres_per_degree(origin["latitude"]), point["altitude"] - origin["altitude"])
-
-
-def write_geo_point(offset: Array, origin: Struct) -> Struct:
-    east, north = offset[:2] / _metres_per_degree(origin["latitude"])
-    return {
-        "latitude": origin["latitude"] + north,
-        "longitude": origin["longitude"] + east,
-        "altitude": origin["altitude"] + offset[2],
-    }
+def write_geo_point(offset: Array) -> Struct:
+    """Of a place in the built-in simulator's odom."""
+    return SIMULATED_ORIGIN.moved(*offset.tolist())._asdict()

@@ -18,6 +18,7 @@ from gazebo_bridge.sdf import STEP, mover_name, write_world
 from uav_control.backend import Backend, Reading
 from uav_core.config import CONTROL_PERIOD, FRAME_PERIOD, Config
 from uav_core.errors import UavnavError
+from uav_core.geo import SIMULATED_ORIGIN
 from uav_core.geometry import matrix_from_quaternion
 from uav_core.kernel import Array
 from uav_core.motion import Point
@@ -78,7 +79,8 @@ class GazeboBackend(Backend):
             name: np.frombuffer(data, "<f4").reshape(c.height, c.width).copy()
             for (name, c), data in zip(cameras, pixels)
         }
-        return Reading(_state_from(*answer["poses"]), self._landed), images
+        state = _state_from(*answer["poses"])
+        return Reading(state, self._landed, geo=SIMULATED_ORIGIN.moved(*state.position.tolist())), images
 
     def _ask(self, request: dict[str, Any]) -> tuple[dict[str, Any], list[bytes]]:
         try:

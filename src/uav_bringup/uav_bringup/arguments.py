@@ -42,7 +42,7 @@ def make_parser() -> argparse.ArgumentParser:
         for group in (*groups, _common):
             group(sub)
 
-    command("fly", "fly.fly", "fly the ROS graph to a goal", _goal, _flight)
+    command("fly", "fly.fly", "fly the ROS graph to a goal, or through a mission", _goal, _flight)
     command("search", "fly.search", "search an area for a target whose position is unknown", _area, _flight)
     command("sim", "sim.serve", "serve a world over AirSim's protocol", _server, _fleet)
     command("airsim-settings", "sim.airsim_settings", "print the settings.json for the configured cameras", _fleet)
@@ -55,6 +55,7 @@ def make_parser() -> argparse.ArgumentParser:
     command(
         "replay", "playback.replay", "run a recording's sensors through the nodes, and compare the commands", _replay
     )
+    command("explain", "playback.explain", "print the timeline of a recording", _replay)
     command("params", "params.params", "print every setting as a parameter file, with its meaning")
     return parser
 
@@ -96,7 +97,15 @@ def _airsim(parser: Any) -> None:
 
 
 def _goal(parser: Any) -> None:
-    parser.add_argument("--goal", nargs="+", metavar="M", help="X Y [Z]: metres east, north and up from the start")
+    goals = parser.add_mutually_exclusive_group()
+    goals.add_argument(
+        "--goal",
+        nargs="+",
+        action="append",
+        metavar="M",
+        help="X Y [Z]: metres east, north and up from the start; it may be repeated",
+    )
+    goals.add_argument("--plan", metavar="FILE", help="a mission file, or a QGroundControl .plan")
 
 
 def _area(parser: Any) -> None:
@@ -119,6 +128,8 @@ def _flight(parser: Any) -> None:
     parser.add_argument(
         "--image", metavar="CAMERA=TOPIC", action="append", default=[], help="with --mavlink: a camera's depth topic"
     )
+    parser.add_argument("--return", dest="return_home", action="store_true", help="then fly back to the take-off point")
+    parser.add_argument("--land", action="store_true", help="land at the end")
     parser.add_argument("--window", action="store_true", help="with --gazebo: open its window")
     parser.add_argument("--altitude", metavar="M", help="where the take-off ends, and the height of level flight")
     parser.add_argument(

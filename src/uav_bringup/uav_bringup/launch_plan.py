@@ -18,6 +18,7 @@ from uav_core.files import new_file
 from uav_core.network import dds_environment
 from uav_core.processes import START_PATIENCE
 from uav_core.settings.cameras import CAMERA_NAMES
+from uav_mission.plan import read_plan, settings_of
 
 
 class Argument(NamedTuple):
@@ -31,6 +32,7 @@ _SHARED = {
         "A first goal as x,y[,z] in metres east, north and up; later ones come on goal_pose",
         "mission.goal",
     ),
+    "plan": Argument("A mission file, or a QGroundControl .plan, in place of the goal"),
     "bounds": Argument("Geofence as x_min,y_min,x_max,y_max[,z_min,z_max] in metres", "mission.bounds"),
     "altitude": Argument("Where the take-off ends, in metres", "vehicle.altitude"),
     "policy": Argument("A shipped policy's name, or an ONNX file", "policy.name"),
@@ -94,14 +96,17 @@ def plan_launch(kind: str, given: Mapping[str, str]) -> Launch:
     vehicle, namespace = _VEHICLES[kind], graph.checked_namespace(values["namespace"])
     base = vehicles.DEFAULTS[vehicle] | ({"airsim.connect_timeout": START_PATIENCE} if kind == "sim" else {})
     flags = {a.setting: values[name] for name, a in ARGUMENTS[kind].items() if a.setting and values[name]}
+    if values["plan"]:
+        flags = settings_of(read_plan(values["plan"])) | flags
     mission, seed = (_whole(values, name) for name in ("mission", "seed"))
     config = load_config(values["params_file"], values=flags, base=base, namespace=namespace)
     simulated = _keep(config)  # as the world's missions were drawn with
-    own = bool(values["policy_node"]), bool(values["altitude"])
+    own = bool(values["policy_node"]), "vehicle.altitude" in flags
     plan = plan_flight(config, values["world"], mission, seed, *own, kind == "hardware" and not values["world"])
     record = new_file(values["record"], (".mcap",)) if values["record"] else ""
     nodes = graph.programs(vehicles.vehicle_programs(vehicle, plan), values["policy_node"], True, record)
     config = vehicles.fitted_to_airsim(plan.config) if kind == "airsim" else vehicles.fitted_to(vehicle, plan)
+    config = vehicles.with_goals_placed(vehicle, config, kind == "airsim")
     with documents.located("rviz"):
         if documents.flag(values["rviz"]):
             nodes.append(graph.Program("rviz2", ["rviz2", "-d", str(graph.CONFIG_FOLDER / "uavnav.rviz")]))

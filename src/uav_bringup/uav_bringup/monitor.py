@@ -22,7 +22,7 @@ from uav_core.ros.readers import state_of
 from uav_core.state import State
 from uav_core.statuses import Status
 
-_TRACK_SPACING = 0.2  # m
+_TRACK_SPACING, _CATCHING_UP = 0.2, 0.02  # m and s
 Kind = TypeVar("Kind", bound=Status)
 
 
@@ -59,8 +59,19 @@ class Monitor:
     def spin(self, seconds: float = 0.05) -> None:
         self.executor.spin_once(timeout_sec=seconds)
 
+    def catch_up(self) -> None:
+        """Take in what has come while nobody was listening."""
+        deadline = time.monotonic() + _CATCHING_UP
+        while time.monotonic() < deadline:
+            self.spin(0.001)
+
     def message(self, node: str) -> str:
         return self.statuses[node].message if node in self.statuses else ""
+
+    @property
+    def vehicle(self) -> str:
+        """The name of the node that talks to it; empty until that has spoken."""
+        return next((name for name in topics.VEHICLE_NODES if name in self.statuses), "")
 
     def warns(self, node: str) -> bool:
         return node in self.statuses and self.statuses[node].level != DiagnosticStatus.OK

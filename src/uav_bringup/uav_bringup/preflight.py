@@ -12,7 +12,7 @@ from uav_core.config import Config
 from uav_core.documents import located
 from uav_core.errors import UavnavError
 from uav_core.motion import Point, inside, minus, shift_bounds
-from uav_mission.goals import check_goal
+from uav_mission.plan import configured_plan
 from uav_mission.search.coverage import corners_of, extent_of, lay_out, side_for
 from uav_rl_policy.policy import load_policy
 from uav_sim.site import Site
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from uav_sim.world import World
 
 
-class Plan(NamedTuple):
+class Flight(NamedTuple):
     config: Config
     world: World | None = None
     site: Site = Site("", 0, Point(0.0, 0.0, 0.0), 0.0)
@@ -35,9 +35,9 @@ def plan_flight(
     own_policy: bool,
     own_altitude: bool,
     on_hardware: bool = False,
-) -> Plan:
+) -> Flight:
     """A world, if there is one, gives the goal, bounds, time limit and altitude that the user has left open."""
-    plan = _from_world(config, source, mission, seed, own_altitude) if source else Plan(config)
+    plan = _from_world(config, source, mission, seed, own_altitude) if source else Flight(config)
     config, fence = plan.config, plan.config.mission.fence()
     check_brake(config)
     # On hardware, odom may be the autopilot's own frame, in which the vehicle starts anywhere.
@@ -50,14 +50,14 @@ def plan_flight(
         corners = corners_of(config)
         cells = np.zeros((2, *[side_for(extent_of(corners, (0.0, 0.0)))] * 2), np.uint8)
         lay_out(cells[0], cells[1], corners, (0.0, 0.0), fence)
-    elif config.mission.goal:
-        check_goal(config, config.mission.first_goal())
+    elif (own := configured_plan(config)) and not any(goal.gps for goal in own.goals):
+        own.check(config)
     if not own_policy:
         load_policy(config)
     return plan
 
 
-def _from_world(config: Config, source: str, index: int, seed: int, own_altitude: bool) -> Plan:
+def _from_world(config: Config, source: str, index: int, seed: int, own_altitude: bool) -> Flight:
     from uav_sim.catalogue import load_world
     from uav_sim.missions import mission_of, take_off_point
 
@@ -70,7 +70,7 @@ def _from_world(config: Config, source: str, index: int, seed: int, own_altitude
     }
     if not config.search.enabled:
         goal = [value for value in minus(mission.goal, origin) if not math.isnan(value)]
-        values["mission.goal"] = config.mission.goal or goal
+        values["mission.goal"] = config.mission.goal or (() if config.mission.plan else goal)
         values["mission.time_limit"] = config.mission.time_limit or world.time_limit
     with located(f"mission {index} of world {world.name}"):
-        return Plan(config.changed(values), world, Site(source, seed, origin, float(mission.yaw)))
+        return Flight(config.changed(values), world, Site(source, seed, origin, float(mission.yaw)))

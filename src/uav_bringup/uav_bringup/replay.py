@@ -39,7 +39,7 @@ def replay_recording(config: Config, path: Path) -> dict[str, Any]:
     """Each recorded command is waited for before going on, so the pace of the machine does not matter."""
     config = config.changed({"airsim.lockstep": True})
     cameras = [topic(name) for name in config.cameras.active for topic in (topics.camera_info, topics.image)]
-    guidance = (topics.WAYPOINT, topics.RECOVERY_COMMAND)
+    guidance = (topics.WAYPOINT, topics.RECOVERY_COMMAND, topics.SPEED_LIMIT)
     kinds = {topic: recorded_topics(config)[topic] for topic in (topics.ODOM, *guidance, *cameras)}
     replayed: dict[int, Command] = {}
     differences, missing = [], 0

@@ -86,6 +86,8 @@ class Stack:
             ros = [
                 "--ros-args",
                 *chain.from_iterable(("-r", f"{old}:={new}") for old, new in self._remappings),
+                "--log-level",  # the command tells of the statuses itself
+                f"{f'{self.namespace}/{name}'.strip('/').replace('/', '.')}.{topics.STATUS}:=fatal",
                 "--params-file",
                 str(self.parameter_file(config, name)),
             ]

@@ -8,12 +8,14 @@ import sys
 from airsim_bridge.cameras import choose_vehicle, find_cameras
 from airsim_bridge.client import connect
 from uav_bringup import graph
-from uav_bringup.preflight import Plan
+from uav_bringup.preflight import Flight
 from uav_core import topics
 from uav_core.brake_check import check_brake
 from uav_core.config import Config
 from uav_core.documents import located
 from uav_core.errors import UavnavError
+from uav_core.geo import SIMULATED_ORIGIN, Geo
+from uav_mission.plan import configured_plan
 
 # A user's own settings go on top. Through MAVROS the autopilot is not known, and PX4's stop is the longer.
 DEFAULTS: dict[str, dict[str, object]] = {
@@ -44,7 +46,7 @@ def fitted_to_airsim(config: Config) -> Config:
     return config
 
 
-def fitted_to(vehicle: str, plan: Plan) -> Config:
+def fitted_to(vehicle: str, plan: Flight) -> Config:
     """The plan's configuration, with the autopilot that will really be flown. `vehicle` is its node's name."""
     config, kind = plan.config, plan.config.vehicle.autopilot
     if vehicle == topics.GAZEBO:
@@ -73,7 +75,7 @@ def fitted_to(vehicle: str, plan: Plan) -> Config:
     return config
 
 
-def vehicle_programs(vehicle: str, plan: Plan) -> list[graph.Program]:
+def vehicle_programs(vehicle: str, plan: Flight) -> list[graph.Program]:
     """Its node; and for an autopilot in a simulated world, the one that renders that."""
     site = plan.site.arguments()
     if vehicle == topics.GAZEBO:
@@ -82,3 +84,31 @@ def vehicle_programs(vehicle: str, plan: Plan) -> list[graph.Program]:
         graph.program(vehicle),
         *[graph.program(topics.REHEARSAL, *site)] * bool(vehicle == topics.HARDWARE and plan.world),
     ]
+
+
+def with_goals_placed(vehicle: str, config: Config, served: bool) -> Config:
+    """Goals by GPS are put into odom, and checked, before anything takes off. `served` says that AirSim is running."""
+    plan = configured_plan(config)
+    if plan is None or (vehicle == topics.HARDWARE and not config.hardware.mavlink):
+        if plan and plan.land:
+            raise UavnavError("a landing needs MAVLink: through MAVROS, you land")
+        return config
+    if not any(goal.gps for goal in plan.goals):
+        return config
+    with located("the mission"):
+        plan = plan.placed(_gps_origin(vehicle, config, served))
+        plan.check(config)
+    return config.changed({"mission.plan": plan.text()})
+
+
+def _gps_origin(vehicle: str, config: Config, served: bool) -> Geo | None:
+    if vehicle == topics.HARDWARE:
+        from uav_hardware.autopilot import Autopilot
+
+        with contextlib.closing((autopilot := Autopilot(config)).link):
+            return autopilot.gps_origin(config.hardware.origin == "start")
+    if not served:
+        return SIMULATED_ORIGIN
+    with contextlib.closing(connect(config)) as client:
+        state, _, geo = client.read()
+    return geo.moved(*-state.position)

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from uav_core.errors import UavnavError
+from uav_core.geo import Geo
 from uav_core.motion import Point
 from uav_core.state import State
 
@@ -16,6 +17,7 @@ class Reading(NamedTuple):
     state: State  # in the autopilot's own local frame: east, north and up
     landed: bool | None  # None where the back end cannot tell
     guided: bool | None = True  # whether it is in the mode in which it takes our setpoints
+    geo: Geo | None = None  # where it is by GPS
 
 
 class Backend(ABC):

@@ -39,6 +39,7 @@ class VehicleLayer:
         self.collision = ""  # what has been hit since take-off
         self.interruptions, self.interruption = 0, ""
         self.found_aloft = False  # it was in the air when it became ours, at a height that we did not choose
+        self.ground = Point(math.nan, math.nan, math.nan)  # where it last stood
         self._wanted = ""  # a phase that has been asked for, and not yet begun
         self._halted = False  # a take-off or a landing is held up too
         self._resuming = self._ours_to_ground = False
@@ -151,15 +152,20 @@ class VehicleLayer:
         aloft = not reading.landed and (self.backend.estimated or (away and not self._ours_to_ground))
         base = ground if self.backend.estimated or abs(ground) > _OTHER_GROUND else 0.0
         self._target = motion.z if aloft else base + altitude
+        self.ground = self.ground if aloft else self._ground_under(motion)
         self.found_aloft = aloft and not self._resuming
         self.phase, self._since, self.collision = TAKING_OFF, motion.t, ""
         self._resuming = self._ours_to_ground = False
         self._hold_here(motion)
         self.backend.begin_takeoff(self._target - motion.z)
 
+    def _ground_under(self, motion: Motion) -> Point:
+        return Point(motion.x, motion.y, motion.z - self.backend.rest_height)
+
     def _command_of_phase(self, reading: Reading, motion: Motion, command: Command | None, dt: float) -> Command | None:
         """None while the back end is busy with the vehicle, or has no use for a setpoint."""
         if self.phase == LANDED:
+            self.ground = self._ground_under(motion) if reading.landed else self.ground
             self._hold_here(motion)
             self._send(STILL, STOP, None)
             return None

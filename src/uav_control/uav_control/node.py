@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -14,11 +15,14 @@ from uav_control.layer import VehicleLayer
 from uav_control.shutdown import STOPPING_TIME
 from uav_core import topics
 from uav_core.errors import UavnavError
+from uav_core.geo import Geo
 from uav_core.motion import Command
 from uav_core.ros.node import ERROR, OK, WARN, StackNode
 from uav_core.ros.readers import command_of, stamp_of
 from uav_core.state import NANOSECONDS
 from uav_core.statuses import DISCONNECTED, FLYING, FusionStatus, VehicleStatus
+
+_RESTING = 0.3  # m/s
 
 
 class VehicleNode(StackNode):
@@ -32,13 +36,13 @@ class VehicleNode(StackNode):
         self.closing = False
         self.outage = ""  # why the vehicle cannot be reached
         self.dialect = self.frame = ""  # for the status
-        self._released = False
+        self._released, self._origin = False, Geo(math.nan, math.nan, math.nan)
         self.failure: Exception | None = None
         self._threads: list[threading.Thread] = []
 
     def attach(self, backend: Backend, flies_itself: bool = True) -> None:
         """`flies_itself` says whether the back end can take off and land."""
-        self.layer = VehicleLayer(self.config, backend)
+        self.layer, self._flies_itself = VehicleLayer(self.config, backend), flies_itself
         self.stream(TwistStamped, topics.COMMAND, self.take_command)
         self.follow(FusionStatus, self._take_fusion_status)
         self.offer(topics.EMERGENCY_STOP, partial(self._latch, True))
@@ -98,6 +102,10 @@ class VehicleNode(StackNode):
         """Returns whether the layer's state is new."""
         fresh = self.layer.step(reading, command)
         self.layer.check_collision()
+        state = self.layer.state
+        # A fix comes less often than the odometry, so the two agree only at rest.
+        if fresh and state and reading and reading.geo and math.hypot(*state.velocity) < _RESTING:
+            self._origin = reading.geo.moved(*(-state.position).tolist())
         self.report_status()
         return fresh
 
@@ -125,6 +133,13 @@ class VehicleNode(StackNode):
             frame_x=x,
             frame_y=y,
             frame_z=z,
+            flies_itself=self._flies_itself,
+            takeoff_x=round(layer.ground.x, 2),
+            takeoff_y=round(layer.ground.y, 2),
+            takeoff_z=round(layer.ground.z, 2),
+            latitude=self._origin.latitude,
+            longitude=self._origin.longitude,
+            altitude=self._origin.altitude,
         )
         self.report(*self._describe(stale), status)
 

@@ -42,6 +42,10 @@ def read_yaml(path: str | Path) -> Any:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UavnavError(f"cannot read it: {error.strerror}") from None
+    return parse_yaml(data)
+
+
+def parse_yaml(data: bytes) -> Any:
     if len(data) > MAX_BYTES:
         raise UavnavError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
     data = data.replace("\u00a0".encode(), b" ")  # text copied from a web page has no-break spaces

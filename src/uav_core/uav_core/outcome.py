@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 FLYING, REACHED, COLLISION, OUT_OF_BOUNDS, TIMEOUT, UNREACHABLE, NOT_FOUND, STUCK, ABORTED = range(9)
+CANCELLED, NO_LANDING_SITE = range(9, 11)
 OUTCOMES = (
     "flying",
     "reached",
@@ -15,6 +16,8 @@ OUTCOMES = (
     "not_found",
     "stuck",
     "aborted",
+    "cancelled",
+    "no_landing_site",
 )  # those after timeout are the pilot giving up
 
 

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 from uav_core import topics
+from uav_core.geo import Geo
+from uav_core.motion import Point
 
 LANDED, TAKING_OFF, FLYING, LANDING, DISCONNECTED = "landed", "taking off", "flying", "landing", "disconnected"
+CONFIGURED = "configured"  # the id of the mission that the parameters give
 Self = TypeVar("Self", bound="Status")
 
 
@@ -58,6 +61,21 @@ class VehicleStatus(Status):
     frame_x: float = 0.0  # m: the origin of that, in odom
     frame_y: float = 0.0
     frame_z: float = 0.0
+    flies_itself: bool = True  # it can be told to take off and to land
+    takeoff_x: float = math.nan  # m in odom: the ground that it last stood on
+    takeoff_y: float = math.nan
+    takeoff_z: float = math.nan
+    latitude: float = math.nan  # of the origin of odom, where the vehicle has a GPS
+    longitude: float = math.nan
+    altitude: float = math.nan
+
+    @property
+    def takeoff_point(self) -> Point | None:
+        return None if math.isnan(self.takeoff_x) else Point(self.takeoff_x, self.takeoff_y, self.takeoff_z)
+
+    @property
+    def origin(self) -> Geo | None:
+        return None if math.isnan(self.latitude) else Geo(self.latitude, self.longitude, self.altitude)
 
     @property
     def steerable(self) -> bool:
@@ -87,6 +105,8 @@ class FusionStatus(Status):
     limit: str = ""  # what holds the speed down, of `uav_fusion.brake.LIMITS`
     wanted_speed: float = math.nan  # m/s before the brake
     speed: float = math.nan  # and after it
+    configured_goal: int = 0  # how far the configured mission has got, kept for a mission node that restarts
+    configured_over: bool = False
 
     @property
     def stopped(self) -> bool:
@@ -96,9 +116,17 @@ class FusionStatus(Status):
 @dataclass(frozen=True)
 class MissionStatus(Status):
     NODES = (topics.MISSION,)
+    id: str = ""
     outcome: str = ""  # of `uav_core.outcome.OUTCOMES`; empty until there is a goal
-    time: float = math.nan  # s since the goal was given
-    distance: float = math.nan  # m left
+    stage: str = ""  # of `uav_mission.runner.STAGES`
+    paused: bool = False
+    index: int = 0  # of the present goal
+    count: int = 0  # of goals, a return included
+    skipped: str = ""  # the indices of those that could not be reached, with commas between
+    refused: str = ""  # the id of the last mission that was refused
+    refusal: str = ""  # and why
+    time: float = math.nan  # s since the mission began, but for those in which it was held
+    distance: float = math.nan  # m left to the present goal
     goal_x: float = math.nan
     goal_y: float = math.nan
     goal_z: float = math.nan

@@ -6,6 +6,7 @@ import math
 import sys
 import time
 from collections import deque
+from dataclasses import replace
 from functools import partial
 
 from geometry_msgs.msg import PoseStamped, TwistStamped
@@ -24,6 +25,7 @@ from uav_core.statuses import FusionStatus, MissionStatus, VehicleStatus
 from uav_core.warm_up import warm_up
 from uav_fusion.brake import LIMITS, REASONS
 from uav_fusion.emergency_stop import EmergencyStop
+from uav_fusion.mission_memory import MissionMemory
 from uav_fusion.step import FusionState, Inputs, fuse_one
 from uav_fusion.watchdog import APF, POLICY, InputWatchdog, working_cameras
 from uav_perception.space_copy import SpaceCopy
@@ -42,6 +44,7 @@ class FusionNode(StackNode):
         check_brake(self.config)
         self._watchdog, self._space, self._state = InputWatchdog(self.config), SpaceCopy(self.config), FusionState.new()
         self._waypoints, self._recoveries = NextFrame[Point | None](), NextFrame[Command]()
+        self._speed_limits, self._mission = NextFrame[float](), MissionMemory()
         self._inputs = {POLICY: (-1, STOP), APF: (-1, STOP)}  # the newest of each, with its stamp
         self._stamps: deque[int] = deque(maxlen=64)  # of recent frames
         self._steered: deque[int] = deque(maxlen=8)  # the stamps of the policy's last commands
@@ -50,11 +53,12 @@ class FusionNode(StackNode):
         warm_up(lambda: self._fuse(_HOLD, Motion()))
         self._commands = self.publisher(TwistStamped, topics.COMMAND)
         self.stream(TwistStamped, topics.RECOVERY_COMMAND, self._take_recovery, RELIABLE)
+        self.stream(TwistStamped, topics.SPEED_LIMIT, self._take_speed_limit, RELIABLE)
         self.stream(PoseStamped, topics.WAYPOINT, self._take_waypoint, RELIABLE)
         self._frames = Frames(self, self._take_frame, self._take_state, views=True)
         self.stream(TwistStamped, topics.POLICY_COMMAND, partial(self._take_command, POLICY))
         self.stream(TwistStamped, topics.APF_COMMAND, partial(self._take_command, APF))
-        self.follow(MissionStatus, lambda _status: self._watchdog.mission())
+        self.follow(MissionStatus, self._take_mission_status)
         self.follow(VehicleStatus, self._emergency.follow)
         self.every(_CHECK_PERIOD, self._check)
 
@@ -64,6 +68,14 @@ class FusionNode(StackNode):
     def _take_recovery(self, message: TwistStamped) -> None:
         if math.isfinite(sum(command := command_of(message))):
             self._recoveries.add(stamp_of(message), command)
+
+    def _take_speed_limit(self, message: TwistStamped) -> None:
+        if message.twist.linear.x >= 0:
+            self._speed_limits.add(stamp_of(message), message.twist.linear.x)
+
+    def _take_mission_status(self, status: MissionStatus) -> None:
+        self._watchdog.mission()
+        self._mission.note(status)
 
     def _take_state(self, state: State) -> None:
         self._watchdog.odometry(state.stamp / NANOSECONDS)
@@ -109,7 +121,7 @@ class FusionNode(StackNode):
         speeds = round(float(state.wanted.speed), 2), round(float(state.sent.speed), 2)
         status = FusionStatus(limit=LIMITS[limit], wanted_speed=speeds[0], speed=speeds[1])
         message = "holding still: there is no waypoint" if inputs.hold else REASONS[limit]
-        self.report(OK if limit == CLEAR else WARN, message, status)
+        self._report(OK if limit == CLEAR else WARN, message, status)
 
     def _fuse(self, inputs: Inputs, motion: Motion) -> int:
         fence, period = self.config.mission.fence(), self._watchdog.frame_period
@@ -121,13 +133,12 @@ class FusionNode(StackNode):
         since, waypoint = entry or (0, None if self.count_publishers(topics.WAYPOINT) else _NOWHERE)
         if waypoint is None:
             return _HOLD
-        inputs = Inputs(self._inputs[POLICY][1], self._inputs[APF][1], STOP, False, waypoint, False)
         oldest = max(since, stamp - round(_RECOVERY_FRAMES * self._watchdog.frame_period * NANOSECONDS))
-        return (
-            inputs._replace(recovery=recovery[1], recovering=True)
-            if recovery and oldest <= recovery[0] < stamp
-            else inputs
-        )
+        recovering, limit = bool(recovery and oldest <= recovery[0] < stamp), self._speed_limits.entry_for(stamp)
+        commands = self._inputs[POLICY][1], self._inputs[APF][1], recovery[1] if recovery and recovering else STOP
+        fastest = limit[1] if limit and limit[0] >= since else math.inf
+        policy, apf, own = (command._replace(speed=min(command.speed, fastest)) for command in commands)
+        return Inputs(policy, apf, own, recovering, waypoint, False)
 
     def _check(self) -> None:
         """Stop, and keep saying so, when the data that would drive `_answer` has ceased."""
@@ -143,7 +154,12 @@ class FusionNode(StackNode):
         self._stopped, self._sent_at = True, time.monotonic()
         self._commands.publish(command_message(stamp, STOP))
         cause = "the emergency stop is latched" if self._emergency.latched else fault
-        self.report(ERROR, f"stopped: {cause}", FusionStatus(bool(fault), fault, self._emergency.latched))
+        self._report(ERROR, f"stopped: {cause}", FusionStatus(bool(fault), fault, self._emergency.latched))
+
+    def _report(self, level: bytes, message: str, status: FusionStatus) -> None:
+        """The brake's limits come and go too often to be logged."""
+        status = replace(status, configured_goal=self._mission.goal, configured_over=self._mission.over)
+        self.report(level, message, status, logged=level == ERROR and bool(self._stamps))
 
 
 def main() -> int:

@@ -12,13 +12,21 @@ from pymavlink.dialects.v20 import common as mavlink
 from uav_control.backend import Reading
 from uav_core.config import Config
 from uav_core.errors import UavnavError
+from uav_core.geo import Geo
 from uav_hardware.failsafes import REQUIRED, parameters_of, unsafe_settings
 from uav_hardware.link import Link
 from uav_hardware.telemetry import Telemetry
 
 NAMES = {"px4": "PX4", "ardupilot": "ArduPilot"}
 # Hz. The heartbeat carries the mode, so a quick one shows a switch that is flicked and put back.
-_STREAMS = {"LOCAL_POSITION_NED": 30, "ATTITUDE": 50, "HEARTBEAT": 10, "EXTENDED_SYS_STATE": 5, "SYS_STATUS": 2}
+_STREAMS = {
+    "LOCAL_POSITION_NED": 30,
+    "ATTITUDE": 50,
+    "HEARTBEAT": 10,
+    "EXTENDED_SYS_STATE": 5,
+    "SYS_STATUS": 2,
+    "GLOBAL_POSITION_INT": 5,
+}
 _TRUTHS = {"px4": "HIL_STATE_QUATERNION", "ardupilot": "SIM_STATE"}
 _MULTIROTORS = ("QUADROTOR", "HEXAROTOR", "OCTOROTOR", "TRICOPTER", "DECAROTOR", "DODECAROTOR", "COAXIAL")
 _SYNC_PERIOD, _STREAM_PERIOD = 0.2, 2.0  # s
@@ -59,6 +67,15 @@ class Autopilot:
                 self._counts[message.get_type()] += 1
         self._keep_up()
         return readings if self.connected else []
+
+    def gps_origin(self, at_start: bool) -> Geo | None:
+        """Of odom, which lies where the vehicle is now if `at_start`. None if it has no fix."""
+        deadline = time.monotonic() + 2 * _STREAM_PERIOD
+        while time.monotonic() < deadline:
+            for state, landed, _, geo in self.listen(0.02):
+                if geo:
+                    return geo.moved(*-state.position * ((0, 0, not landed) if at_start else 1))
+        return None
 
     def command(self, command: int, *parameters: float) -> None:
         """Acknowledgements are not waited for: PX4 gives two that disagree, and the heartbeat tells the truth."""

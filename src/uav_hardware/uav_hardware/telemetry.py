@@ -11,6 +11,7 @@ import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
 from uav_control.backend import Reading
+from uav_core.geo import Geo
 from uav_core.geometry import euler_from_matrix, matrix_from_euler, matrix_from_quaternion
 from uav_core.kernel import Array
 from uav_core.state import State
@@ -33,6 +34,7 @@ class Telemetry:
         self.complaint = ""  # its last warning
         self.has_radio = False  # a pilot's receiver is working
         self.truth: State | None = None  # a simulator's own pose, from where it was first heard
+        self.geo: Geo | None = None
         self.clock = Timesync()
         self._attitude: Any = None
         self._on_ground, self._stamp_offset = False, 0
@@ -65,6 +67,8 @@ class Telemetry:
                 self.heartbeat = message
             case "ATTITUDE":
                 self._attitude = message
+            case "GLOBAL_POSITION_INT" if message.lat or message.lon:
+                self.geo = Geo(message.lat * 1e-7, message.lon * 1e-7, message.alt / 1000)
             case "EXTENDED_SYS_STATE":
                 self._on_ground = message.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND
             case "SYS_STATUS":
@@ -105,7 +109,7 @@ class Telemetry:
             np.array([turn.rollspeed, -turn.pitchspeed, -turn.yawspeed]),
         )
         state = replace(state.at(stamp), position=np.array([place.y, place.x, -place.z]))
-        return Reading(state, self._on_ground or not self.armed, self.guided)
+        return Reading(state, self._on_ground or not self.armed, self.guided, self.geo)
 
     def _take_truth(self, latitude: int, longitude: int, height: float, turn: Any) -> None:
         """These messages have no time of their own, and come with the attitude."""

@@ -1,8 +1,9 @@
-"""One vehicle's mission, to a goal or in search of a target, and its outcome."""
+"""One leg of a mission, to a goal or in search of a target, and its outcome."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -33,6 +34,8 @@ _ENDINGS = {
     outcome.UNREACHABLE: "the goal cannot be reached from ({place}): obstacles close it off",
     outcome.NOT_FOUND: "target not found",
     outcome.ABORTED: "aborted at ({place}): {cause}",
+    outcome.CANCELLED: "cancelled at ({place})",
+    outcome.NO_LANDING_SITE: "hovering at ({place}), and not landing: {cause}",
     outcome.STUCK: f"stuck at ({{place}}) for {NO_PROGRESS:g} s: {{cause}}",
 }
 _CAUSES = {
@@ -57,19 +60,17 @@ class Mission:
         self.steerable = True  # false on the ground, in a take-off or a landing, and while a person flies
         self._last: Motion | None = None
         self._ending = ""
-        if config.search.enabled:
-            self._begin_search()
-        elif config.mission.goal:
-            self.go_to(config.mission.first_goal())
         warm_up(lambda: self._update(np.zeros(BINS, np.float32), Motion(), False))
 
-    def _begin_search(self) -> None:
-        """It starts, and ends if nothing is found, at the origin of odom."""
-        config, corners = self.config, corners_of(self.config)
-        self.searcher = Searcher(self.navigators, extent_of(corners, (0.0, 0.0)))
+    def search(self, settings: Mapping[str, object], start: tuple[float, ...]) -> None:
+        """`settings` are of the section `search`. If nothing is found, it ends at `start`."""
+        config = self.config.changed({f"search.{key}": value for key, value in settings.items()})
+        corners, place = corners_of(config), (start[0], start[1])
+        searcher = Searcher(self.navigators, extent_of(corners, place))
         seconds = config.mission.time_limit or area_of(corners) / config.search.area_rate
-        self.searcher.begin(0, corners, (0.0, 0.0), seconds, config.search.last_known)
-        self.outcome = outcome.FLYING
+        searcher.begin(0, corners, place, seconds, config.search.last_known)
+        self.searcher, self.outcome, self.elapsed, self.nav.active = searcher, outcome.FLYING, 0.0, False
+        warm_up(lambda: self._update(np.zeros(BINS, np.float32), Motion(), False))
 
     def go_to(self, goal: Point) -> None:
         """A goal replaces whatever the vehicle was doing, a search included."""
@@ -81,15 +82,20 @@ class Mission:
         if self.searcher and inside(self.config.mission.fence(), point._replace(z=math.nan)):
             add_detection(self.searcher.candidates[0], point.x, point.y)
 
-    def end(self, ending: int, cause: str = "") -> None:
-        """A collision spoils even a flight that has reached its goal."""
-        if self.outcome == outcome.FLYING or ending == outcome.COLLISION:
-            place = written(round(value, 1) + 0.0 for value in point_of(self._last or Motion()))
-            cause = cause or _CAUSES.get(self.nav.recovery.limit, _NO_CAUSE)
-            self._ending = _ENDINGS[ending].format(place=place, cause=cause)
-            self.outcome, self.nav.active = ending, False
-            if self.searcher:
-                self.searcher.states["phase"] = OVER
+    def halt(self) -> None:
+        self.nav.active = False
+        self.outcome = outcome.CANCELLED if self.outcome == outcome.FLYING else self.outcome
+        if self.searcher:
+            self.searcher.states["phase"] = OVER
+
+    def words_for(self, ending: int, cause: str = "") -> str:
+        place = written(round(value, 1) + 0.0 for value in point_of(self._last or Motion()))
+        return _ENDINGS[ending].format(place=place, cause=cause or _CAUSES.get(self.nav.recovery.limit, _NO_CAUSE))
+
+    def _end(self, ending: int) -> None:
+        if self.outcome == outcome.FLYING:
+            self.halt()
+            self.outcome, self._ending = ending, self.words_for(ending)
 
     def step(self, scan: Array, motion: Motion, new_map: bool) -> Point | None:
         """Call it once the model of space has taken in a frame. Returns the waypoint; None to stay still."""
@@ -106,11 +112,11 @@ class Mission:
             self.config.mission.fence(),
         )
         if ending != outcome.FLYING:
-            self.end(ending)
+            self._end(ending)
         elif last and inside(fence, point_of(last)) and not inside(fence, point_of(motion)):
-            self.end(outcome.OUT_OF_BOUNDS)
+            self._end(outcome.OUT_OF_BOUNDS)
         elif not self.searcher and 0 < self.config.mission.time_limit < self.elapsed:
-            self.end(outcome.TIMEOUT)
+            self._end(outcome.TIMEOUT)
         return point_of(self.nav.waypoint) if self.outcome == outcome.FLYING and not self.nav.hold else None
 
     def _update(self, scan: Array, motion: Motion, fresh: bool) -> None:
@@ -126,12 +132,19 @@ class Mission:
 
     def describe(self) -> tuple[str, MissionStatus]:
         if self.outcome is None:
-            return "waiting for a goal", MissionStatus()
+            return "", MissionStatus()
         goal = point_of(self.nav.goal)
         left = goal_distance(point_of(self._last), goal) if self._last else math.nan
         covered = round(share_seen(self.searcher.cells[0]), 4) if self.searcher else math.nan
         x, y, z = (round(value, 2) for value in goal)
-        status = MissionStatus(outcome.OUTCOMES[self.outcome], round(self.elapsed, 1), round(left, 2), x, y, z, covered)
+        status = MissionStatus(
+            outcome=outcome.OUTCOMES[self.outcome],
+            distance=round(left, 2),
+            goal_x=x,
+            goal_y=y,
+            goal_z=z,
+            covered=covered,
+        )
         if self.outcome != outcome.FLYING:
             return self._ending, status
         return PHASES[self.searcher.states[0].phase] if self.searcher else "flying to the goal", status

@@ -40,7 +40,10 @@ def recorded_moments(path: Path) -> Moments:
 
 
 def _read(newest: dict[str, tuple[str, bytes]], topic: str) -> Any:
-    kind, data = newest[topic]
+    return parsed(topic, *newest[topic])
+
+
+def parsed(topic: str, kind: str, data: bytes) -> Any:
     try:
         return type_store().deserialize_cdr(data, kind)
     except Exception:  # damaged bytes can raise anything

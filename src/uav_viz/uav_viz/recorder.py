@@ -39,7 +39,8 @@ def recorded_topics(config: Config) -> dict[str, Any]:
         kinds |= {topics.camera_info(name): CameraInfo, topics.image(name): Image, topics.preview(name): Image}
     kinds |= dict.fromkeys((topics.SCAN, topics.SECTORS), LaserScan)
     kinds |= dict.fromkeys(
-        (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.RECOVERY_COMMAND, topics.COMMAND), TwistStamped
+        (topics.POLICY_COMMAND, topics.APF_COMMAND, topics.RECOVERY_COMMAND, topics.SPEED_LIMIT, topics.COMMAND),
+        TwistStamped,
     )
     kinds |= dict.fromkeys((topics.GOAL, topics.WAYPOINT), PoseStamped)
     kinds |= dict.fromkeys((topics.MAP, topics.COVERAGE), nav.OccupancyGrid)

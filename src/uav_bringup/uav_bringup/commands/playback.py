@@ -1,4 +1,4 @@
-"""`uavnav animate` and `uavnav replay`."""
+"""`uavnav animate`, `uavnav replay` and `uavnav explain`."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from uav_bringup.commands.options import config_of
+from uav_core import topics
 from uav_core.files import new_file
 from uav_rl_policy.policy import load_policy
 from uav_viz.animation import save_animation
 from uav_viz.playback import recorded_moments
 from uav_viz.recording import recorded_settings
+from uav_viz.timeline import read_timeline
 
 
 def animate(args: Namespace) -> dict[str, Any]:
@@ -40,3 +42,16 @@ def replay(args: Namespace) -> dict[str, Any]:
     config = config_of(args, base=recorded_settings(Path(args.recording)))
     load_policy(config)
     return replay_recording(config, Path(args.recording))
+
+
+def explain(args: Namespace) -> dict[str, Any]:
+    events, limits = read_timeline(Path(args.recording))
+    ending = next(
+        (event.message for event in reversed(events) if event.node == topics.MISSION), "no mission was recorded"
+    )
+    if args.json:
+        return {"events": list(map(dataclasses.asdict, events)), "limits": limits, "ending": ending}
+    totals = [f"{seconds:7.1f} s  {limit}" for limit, seconds in sorted(limits.items(), key=lambda item: -item[1])]
+    return {
+        "text": "\n".join([*map(str, events), *["", "In all:"] * bool(totals), *totals, "", f"At the end: {ending}"])
+    }

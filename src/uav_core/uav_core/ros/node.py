@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -37,7 +38,7 @@ STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _HEARTBEAT = 0.5  # s
-_LEAVING = 3  # s
+_LEAVING, _LOG_PERIOD = 3, 5.0  # s
 Kind = TypeVar("Kind", bound=Status)
 
 
@@ -68,6 +69,7 @@ class StackNode(Node):
         self.add_on_set_parameters_callback(self._change)
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # /clock dies with the bridge
         self._status: DiagnosticStatus | None = None
+        self._status_log, self._logged = self.get_logger().get_child(topics.STATUS), dict[str, float]()
         self._statuses = self.create_publisher(DiagnosticStatus, topics.STATUS, LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, RELIABLE)
         self.every(_HEARTBEAT, self._publish_status)
@@ -86,7 +88,9 @@ class StackNode(Node):
     def publisher(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Any:
         return self.create_publisher(kind, topic, qos)
 
-    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile = BEST_EFFORT
+    ) -> Any:
         return self.create_subscription(kind, topic, callback, qos)
 
     def stream(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
@@ -114,15 +118,31 @@ class StackNode(Node):
 
         return self.create_service(Trigger, service, answer)
 
-    def report(self, level: bytes, message: str, status: Status | None = None) -> None:
+    def report(
+        self, level: bytes, message: str, status: Status | None = None, at_once: bool = False, logged: bool = True
+    ) -> None:
         """Set this node's status. A new message goes out at once, and new figures with the next heartbeat."""
         last = self._status
         pairs = [KeyValue(key=key, value=value) for key, value in (status or Status()).values().items()]
         self._status = DiagnosticStatus(
             level=level, name=self.role, message=message, hardware_id=self.get_namespace(), values=pairs
         )
-        if last is None or last.message != message:
+        changed = last is None or last.message != message
+        if changed or at_once:
             self._publish_status()
+        if changed and logged:
+            self._log(level, message)
+
+    def _log(self, level: bytes, message: str) -> None:
+        """A message that comes and goes is logged only every few seconds."""
+        now = time.monotonic()
+        self._logged = {text: then for text, then in self._logged.items() if now - then < _LOG_PERIOD}
+        if self._logged.setdefault(message, now) != now:
+            return
+        if level == OK:  # rclpy wants a line of its own for each severity
+            self._status_log.info(message)
+        else:
+            self._status_log.warning(message)
 
     def _publish_status(self) -> None:
         if self._status is not None:

@@ -129,6 +129,7 @@ class Mission:
     goal: tuple[float, ...] = setting(
         (), "A first goal: x, y and perhaps z, in odom (m)", -MAX_COORDINATE, MAX_COORDINATE
     )
+    plan: str = setting("", "A first mission in place of that goal: a mission file's text")
     bounds: tuple[float, ...] = setting(
         (), "Geofence in odom (m): x_min, y_min, x_max, y_max, and perhaps z_min, z_max", -1e6, 1e6
     )

@@ -25,7 +25,6 @@ from uav_sim.airsim.vehicle import GROUND
 from uav_sim.stereo import spoil
 
 TARGET = "Target"  # the name of the object at the mission's goal
-_HOME = {"latitude": 47.641468, "longitude": -122.140165, "altitude": 122.0}  # AirSim's default
 _DEPTH_PERSPECTIVE, _MOST_IMAGES = 2, 16
 _RENDER_TICK = 0.03  # s for which AirSim 1.6 shows has_collided
 _BUILT_IN = dict.fromkeys(("", "0", "fpv", "front_center"), Camera(width=256, height=144, fov=90.0))
@@ -77,7 +76,7 @@ class ReadingCalls(Calls):
         return {
             "collision": {"object_id": -1},  # AirSim never fills it in
             "kinematics_estimated": self.kinematics(),
-            "gps_location": ned.write_geo_point(self.vehicle.position - self.sim.origin, _HOME),
+            "gps_location": ned.write_geo_point(self.vehicle.position - self.sim.origin),
             "timestamp": self.sim.stamp(self.sim.t),
             "landed_state": not self.vehicle.landed,
             "ready": True,
@@ -177,7 +176,7 @@ class ReadingCalls(Calls):
         seen = {TARGET: detector.target} if detector.sees else {}
         seen |= {f"{TARGET}_2": detector.phantom} if detector.alarm else {}
         offsets = {name: np.nan_to_num(point_of(point) - self.sim.origin) for name, point in seen.items()}
-        return [{"name": name, "geo_point": ned.write_geo_point(offset, _HOME)} for name, offset in offsets.items()]
+        return [{"name": name, "geo_point": ned.write_geo_point(offset)} for name, offset in offsets.items()]
 
 
 def _ray_lengths(camera: Camera) -> Array:
