@@ -99,6 +99,21 @@ def test_only_ground_in_range_in_view_and_in_the_open_is_seen():
     assert [point for point in seen if seen[point]] == [(3, 0), (5, 9)]
 
 
+def test_a_narrow_detector_counts_only_what_it_faced_and_still_finds_its_targets():
+    narrow = LONG.changed({"search.fov": 70})
+    batch, step = started(
+        world_with([], goal=(50, 50)), narrow.changed({"limits.max_speed": 0.1, "limits.max_yaw_rate": 5})
+    )
+    for _ in range(4):
+        step()
+    x, y, _ = batch.searcher.states[0]["grid"]
+    assert [batch.searcher.cells[0][int(north - y), int(east - x)] == SEEN for east, north in ((9, 3), (5, 9))] == [
+        True,
+        False,
+    ]
+    assert search(load_world("paper"), narrow.changed({"mission.time_limit": 1200}), 8).summary()["success_rate"] == 1
+
+
 def test_a_polygon_is_the_area():
     cells = np.zeros((2, 100, 100), np.uint8)
     coverage = lay_out(*cells, np.array([(0.0, 0), (60, 0), (0, 60)]), (0, 0), Config().mission.fence())

@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from geometry_msgs.msg import PointStamped
+from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from rig import flying
 
@@ -15,9 +18,11 @@ from support import ROOT, config_with, uavnav, uavnav_json, world_with
 from uav_bringup import graph
 from uav_bringup.commander import Commander
 from uav_core import topics
+from uav_core.config import Config
 from uav_core.errors import UavnavError
 from uav_core.geo import SIMULATED_ORIGIN
-from uav_core.ros.messages import path_message
+from uav_core.ros.messages import path_message, set_vector, stamped
+from uav_core.ros.readers import state_of
 from uav_core.statuses import FusionStatus, MissionStatus
 
 
@@ -28,8 +33,8 @@ def test_the_inspection_example_comes_home_and_lands():
     assert "waiting at goal 4" in done.stderr
 
 
-def test_a_mission_is_slowed_paused_replaced_and_cancelled_and_a_search_is_begun():
-    settings = {"mission.time_limit": 1000, "safety.give_up": 100}
+def test_a_mission_is_slowed_paused_replaced_and_cancelled():
+    settings = {"mission.time_limit": 1000}
     with Commander.start(settings, world="empty", lockstep=True, altitude=2) as uav:
         uav.take_off()
         with pytest.raises(UavnavError, match="outside the bounds"):
@@ -50,8 +55,6 @@ def test_a_mission_is_slowed_paused_replaced_and_cancelled_and_a_search_is_begun
         assert (uav.wait().id, uav.wait().outcome) == (second, "cancelled")
         with pytest.raises(UavnavError, match="no mission is under way"):
             uav.resume()
-        uav.search([(-8, -8), (8, -8), (8, 8), (-8, 8)])
-        assert uav.wait().outcome == "not_found" and uav.progress().covered > 0.95
 
 
 def test_a_gps_plan_lands_on_seen_ground_and_its_recording_is_explained():
@@ -88,3 +91,29 @@ def test_a_restarted_mission_node_goes_on_where_it_was_but_not_after_a_cancel():
         paths.publish(path_message(0, [(x, 6, 0), (x + 6, 6, 0)]))
         rig.says(topics.MISSION, "reached")
         assert rig.monitor.status(MissionStatus).count == 2 and math.dist(truth.vehicle.position[:2], (x + 6, 6)) < 2
+
+
+def test_a_search_goes_on_and_lists_each_target_once():
+    targets, settings = np.array([(9, 8, 2), (-10, 4, 2), (3, -11, 2)]), {"search.targets": 0, "safety.give_up": 100}
+    with Commander.start(settings, world="empty", lockstep=True, altitude=2) as uav:
+        node, rng, mount = uav._monitor.node, np.random.default_rng(0), Config().cameras.front.mount
+        detections = node.create_publisher(PointStamped, topics.DETECTION, 10)
+
+        def detect(odometry):
+            state = state_of(odometry)
+            for seen in ((targets - state.position) @ state.rotation - mount[:, 0]) @ mount[:, 1:]:
+                if seen[2] > 0 and np.linalg.norm(seen) < 15:
+                    message = stamped(PointStamped, state.stamp, topics.optical_frame("front"))
+                    set_vector(message.point, seen + rng.normal(0, 0.2, 3))
+                    detections.publish(message)
+
+        node.create_subscription(Odometry, topics.ODOM, detect, 5)
+        uav.take_off()
+        uav.search([(-14, -14), (14, -14), (14, 14), (-14, 14)])
+        result = uav.wait()
+    assert result.message == "found 3 targets" and result.success
+    found = sorted(target["position"] for target in result.targets)
+    assert np.array(found) == pytest.approx(np.array(sorted(targets.tolist())), abs=0.5)
+    assert SIMULATED_ORIGIN.moved(*result.targets[0]["position"])[:2] == pytest.approx(
+        result.targets[0]["gps"], abs=1e-6
+    )

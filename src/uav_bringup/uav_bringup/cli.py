@@ -64,6 +64,13 @@ def _as_text(result: dict[str, Any]) -> str:
         return result["text"]
     shown = {key: value for key, value in result.items() if value is not None and key != "success"}
     width = max(map(len, shown))
-    return "\n".join(
-        f"{key:<{width}}  {round(value, 4) if isinstance(value, float) else value}" for key, value in shown.items()
-    )
+    return "\n".join(f"{key:<{width}}  {_written(value, width + 2)}" for key, value in shown.items())
+
+
+def _written(value: object, indent: int) -> str:
+    """A list of dicts is a table."""
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return str(round(value, 4) if isinstance(value, float) else value)
+    rows = [list(value[0]), *(list(map(str, row.values())) for row in value)]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ("\n" + " " * indent).join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

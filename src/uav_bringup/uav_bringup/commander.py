@@ -41,6 +41,7 @@ class Result:
     time: float  # s
     position: Point  # in odom
     skipped: tuple[int, ...]  # the indices of the goals that could not be reached
+    targets: tuple[dict[str, Any], ...]  # of a search: each one's position, gps, time and sightings
 
     @property
     def success(self) -> bool:
@@ -158,7 +159,15 @@ class Commander:
         while self._result is None:
             if found := self._watch.poll():
                 name, skipped = self._id or self._monitor.status(MissionStatus).id, tuple(found.get("skipped", ()))
-                self._result = Result(name, found["outcome"], found["message"], found["time"], self.position, skipped)
+                self._result = Result(
+                    name,
+                    found["outcome"],
+                    found["message"],
+                    found["time"],
+                    self.position,
+                    skipped,
+                    tuple(found.get("targets", ())),
+                )
             elif timeout is not None and time.monotonic() - began >= timeout:
                 break
         return self._result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from uav_bringup.monitor import Monitor
 from uav_bringup.vehicles import say
 from uav_core import topics
 from uav_core.errors import UavnavError
+from uav_core.geo import Geo
 from uav_core.processes import START_PATIENCE
 from uav_core.statuses import (
     DISCONNECTED,
@@ -130,11 +132,18 @@ def _result(monitor: Monitor, outcome: str, message: str) -> dict[str, Any]:
     mission = monitor.status(MissionStatus)
     seconds, covered = (None if math.isnan(value) else value for value in (mission.time, mission.covered))
     result: dict[str, Any] = {"success": outcome == "reached", "outcome": outcome, "message": message, "time": seconds}
+    if mission.targets:
+        result["targets"] = [_target(monitor.status(VehicleStatus).origin, *row) for row in json.loads(mission.targets)]
     if mission.count > 1:
         result["skipped"] = [int(index) for index in mission.skipped.split(",") if index]
     if monitor.state:
         result["position"] = monitor.state.position.round(2).tolist()
-    if mission.goal and (outcome == "reached" or covered is None):
+    if mission.goal and (covered is None or (outcome == "reached" and not mission.targets)):
         result["goal"] = list(mission.goal)
     clearance = monitor.status(RehearsalStatus).clearance
     return result | {"covered": covered} | ({} if math.isnan(clearance) else {"least_clearance": clearance})
+
+
+def _target(origin: Geo | None, x: float, y: float, z: float, seconds: float, sightings: int) -> dict[str, Any]:
+    gps = origin and [round(degrees, 7) for degrees in origin.moved(x, y, z)[:2]]
+    return {"position": [x, y, z], "gps": gps, "time": seconds, "sightings": sightings}

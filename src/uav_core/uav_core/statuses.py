@@ -130,6 +130,7 @@ class MissionStatus(Status):
     goal_x: float = math.nan
     goal_y: float = math.nan
     goal_z: float = math.nan
+    targets: str = ""  # a search's finds, as JSON rows of x, y, z, the time and the sightings
     covered: float = math.nan  # the share of a search's area that has been seen
 
     @property

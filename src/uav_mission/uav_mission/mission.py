@@ -20,6 +20,7 @@ from uav_mission.navigator import NO_PROGRESS, set_goal
 from uav_mission.navigators import Navigators
 from uav_mission.search.coverage import area_of, corners_of, extent_of, share_seen
 from uav_mission.search.detections import add_detection
+from uav_mission.search.finds import SAME_TARGET, Finds
 from uav_mission.search.searcher import Searcher
 from uav_mission.search.state import OVER, PHASES
 from uav_perception.free_space import follow_take_off
@@ -54,6 +55,7 @@ class Mission:
         self.nav = self.navigators.states[0]
         self.nav.fence = config.mission.fence()
         self.searcher: Searcher | None = None
+        self.finds = Finds(config.search.confirmations)
         self.outcome: int | None = None  # None until there is something to do
         self.elapsed = 0.0  # s
         self.held = False  # a person has the vehicle, or has stopped it, so that the time does not count
@@ -70,6 +72,7 @@ class Mission:
         seconds = config.mission.time_limit or area_of(corners) / config.search.area_rate
         searcher.begin(0, corners, place, seconds, config.search.last_known)
         self.searcher, self.outcome, self.elapsed, self.nav.active = searcher, outcome.FLYING, 0.0, False
+        self.finds = Finds(config.search.confirmations)
         warm_up(lambda: self._update(np.zeros(BINS, np.float32), Motion(), False))
 
     def go_to(self, goal: Point) -> None:
@@ -79,8 +82,16 @@ class Mission:
         self.searcher, self.outcome, self.elapsed = None, outcome.FLYING, 0.0
 
     def detect(self, point: Point) -> None:
-        if self.searcher and inside(self.config.mission.fence(), point._replace(z=math.nan)):
-            add_detection(self.searcher.candidates[0], point.x, point.y)
+        if not self.searcher or not inside(self.config.mission.fence(), point._replace(z=math.nan)):
+            return
+        candidates, wanted = self.searcher.candidates[0], self.config.search.targets
+        if wanted == 1 or not self.finds.add(point, self.elapsed):
+            add_detection(candidates, point.x, point.y)
+            return
+        # A listed target needs no more checking.
+        candidates["hits"] *= np.hypot(candidates["x"] - point.x, candidates["y"] - point.y) > SAME_TARGET
+        if 0 < wanted <= len(self.finds.confirmed):
+            self.searcher.states["time_left"] = 0.0
 
     def halt(self) -> None:
         self.nav.active = False
@@ -96,6 +107,9 @@ class Mission:
         if self.outcome == outcome.FLYING:
             self.halt()
             self.outcome, self._ending = ending, self.words_for(ending)
+            if ending == outcome.NOT_FOUND and (count := len(self.finds.confirmed)):
+                self.outcome = outcome.REACHED if count >= self.config.search.targets else ending
+                self._ending = f"found {count} target{'s' * (count > 1)}"
 
     def step(self, scan: Array, motion: Motion, new_map: bool) -> Point | None:
         """Call it once the model of space has taken in a frame. Returns the waypoint; None to stay still."""

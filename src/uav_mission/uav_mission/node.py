@@ -70,6 +70,9 @@ class MissionNode(StackNode):
     def _in_odom(self, frame: str, point: Any, state: State | None) -> Point:
         """The autopilot's own frame, which MAVROS calls `map`, will do as well as ours."""
         frame, vehicle = frame.lstrip("/"), self._vehicle
+        for name, camera in self.config.cameras.fitted().items():
+            if frame == topics.optical_frame(name):
+                frame, point = topics.BODY_FRAME, Point(*(camera.mount @ (1, point.x, point.y, point.z)).tolist())
         if frame in ("", topics.ODOM_FRAME) or frame not in (vehicle.frame, self._frames.frame):
             return readers.point_in_odom(frame, point, state)
         origin = Point(vehicle.frame_x, vehicle.frame_y, vehicle.frame_z)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import replace
 from typing import NamedTuple
@@ -210,6 +211,7 @@ class Runner:
         if self.outcome is None:
             return "waiting for a goal", MissionStatus()
         words, status = self.leg.describe()
+        finds = self.leg.finds.confirmed if self.plan.search is not None else []
         status = replace(
             status,
             id=self.plan.id,
@@ -220,6 +222,8 @@ class Runner:
             count=len(self._goals),
             skipped=",".join(map(str, self.skipped)),
             time=round(self._elapsed, 1),
+            targets=json.dumps([[*(round(v, 2) for v in (*f.place, f.time)), f.sightings] for f in finds])
+            * bool(finds),
         )
         if not self.active or self.paused:
             return "paused" if self.paused else self._ending, status

@@ -28,22 +28,23 @@ class Detector(Struct):
 
 @kernel
 def detect(config: Config, search: Search, detector: Detector, scene: Scene, world: int, t: float, body: Body) -> None:
+    half_view = min(config.cameras.half_view, math.radians(search.fov / 2))
     missed = uniform(detector.noise) < search.miss_rate
     detector.alarm = uniform(detector.noise) < search.false_alarm_rate
-    bearing = body.yaw + (2 * uniform(detector.noise) - 1) * config.cameras.half_view
+    bearing = body.yaw + (2 * uniform(detector.noise) - 1) * half_view
     distance = search.range * math.sqrt(uniform(detector.noise))
     store(detector.phantom, Point(body.x + distance * math.cos(bearing), body.y + distance * math.sin(bearing), body.z))
     target = Point(detector.target.x, detector.target.y, body.z if math.isnan(detector.target.z) else detector.target.z)
     near = length(length(target.x - body.x, target.y - body.y), target.z - body.z) <= search.range
-    detector.sees = near and not missed and _in_sight(config, scene, world, t, body, target)
+    detector.sees = near and not missed and _in_sight(config, scene, world, t, body, target, half_view)
 
 
 @kernel
-def _in_sight(config: Config, scene: Scene, world: int, t: float, body: Body, target: Point) -> bool:
+def _in_sight(config: Config, scene: Scene, world: int, t: float, body: Body, target: Point, half_view: float) -> bool:
     cos, sin = math.cos(body.yaw), math.sin(body.yaw)
     eye = Point(body.x + config.cameras.apex * cos, body.y + config.cameras.apex * sin, body.z)
     ahead, aside = rotate(target.x - eye.x, target.y - eye.y, cos, -sin)
-    in_view = abs(math.atan2(aside, ahead)) <= config.cameras.half_view
+    in_view = abs(math.atan2(aside, ahead)) <= half_view
     return in_view and first_hit(scene, world, t, eye, minus(target, eye), 1.0) >= 1
 
 

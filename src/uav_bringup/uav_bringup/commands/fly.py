@@ -53,7 +53,7 @@ def _run(args: Namespace, flags: dict[str, object]) -> dict[str, Any]:
         if args.mavlink and not config.hardware.takeoff:
             say("it will not arm without --takeoff: take off yourself, and switch to Offboard or Guided")
         result = Watch(monitor, stack.failure, config.safety.give_up).result()
-    if args.picture is not None or result["outcome"] == "not_found":
+    if args.picture is not None or result["outcome"] == "not_found" or "targets" in result:
         result["picture"] = str(_save_picture(flight, monitor, result, picture or new_picture(None, "flight")))
     return result | {"recording": recording or None}
 

@@ -22,6 +22,12 @@ class Search:
     )
     pattern: str = setting("adaptive", "How the area is swept", choices=("adaptive", "lawnmower"))
     range: float = setting(15.0, "How far the detector sees (m)", 3, 50)
+    fov: float = setting(
+        360.0, "The detector's field of view about the nose, if less than the cameras' (degrees)", 10, 360
+    )
+    targets: int = setting(
+        1, "1 flies to the first target. Any other number is listed and not flown to; 0 is all", 0, 10_000
+    )
     confirmations: int = setting(3, "Detections in one place that make a target", 2, 100)
     area_rate: float = setting(25.0, "Without mission.time_limit, a second is allowed for this area (m^2)", 0.1, 1e4)
     object: str = setting("Target", "The name of the AirSim object to detect, with * as a wildcard; empty for none")

@@ -14,6 +14,7 @@ from uav_core.jit import compiled
 from uav_core.kernel import Array, kernel
 from uav_core.motion import Bounds, Point, motion_from, point_of
 from uav_core.outcome import FLYING, NOT_FOUND
+from uav_core.scan import BEARINGS
 from uav_core.settings.search import Search
 from uav_mission.navigator import NavState, costmap_of, set_goal
 from uav_mission.navigators import Navigators
@@ -113,6 +114,7 @@ class Searcher:
         hidden, lanes = np.zeros_like(self.cells), np.zeros((count, MAX_STATIONS * config.search.mowing, 2))
         self._vehicles = _Vehicles(self.states, self.candidates, self.cells, hidden, lanes, navigators.states)
         self._information, self.record = make_information_gain(side), as_record(config.search)
+        self._in_view = np.abs(BEARINGS) < math.radians(config.search.fov / 2)  # of the detector
 
     def begin(
         self, index: int, corners: Array, start: tuple[float, float], seconds: float, hint: tuple[float, ...]
@@ -128,12 +130,14 @@ class Searcher:
         state.grid, state.start, state.hint = coverage[2:], start, hint or 0.0
         state.focus = hint[:2] or start
         if self.config.search.mowing:
-            points = stations(coverage, start, sure_range(self.config, coverage, self.config.search.range))
+            swath = math.sin(math.radians(min(self.config.search.fov / 2, 90)))
+            points = stations(coverage, start, swath * sure_range(self.config, coverage, self.config.search.range))
             vehicles.stations[index, : len(points)], state.stations = points, len(points)
 
     def update(self, scans: Array, motions: Array, fresh: Array) -> None:
         """Call it before the navigators' own `update`. The first frame only starts the map."""
         navigators = self.navigators
+        scans = np.where(self._in_view, scans, np.float32(np.nan))
         ready = fresh & navigators.states["started"]
         _update(
             navigators.record, self.record, self._vehicles, navigators.spaces, self._information, scans, motions, ready
