@@ -127,7 +127,7 @@ def flown(plan, obstacles=()):
 
 def test_it_passes_through_goals_without_a_stop_unless_told_to_wait():
     runner, told = flown(Plan((Goal(6, 0), Goal(12, 0, speed=1), Goal(18, 0))))
-    assert runner.describe()[0] == "reached the target" and all(guidance.waypoint for guidance in told[:-1])
+    assert runner.words() == "reached the target" and all(guidance.waypoint for guidance in told[:-1])
     assert told[6].waypoint.x > 10 and {guidance.speed_limit for guidance in told} == {None, 1}
     assert sum(not guidance.waypoint for guidance in flown(Plan((Goal(6, 0, wait=3), Goal(12, 0))))[1]) in (16, 17, 18)
 
@@ -138,7 +138,7 @@ def test_it_passes_through_goals_without_a_stop_unless_told_to_wait():
 )
 def test_an_unreachable_goal_is_named_and_it_holds_or_goes_on(skip, words):
     runner, _ = flown(Plan((Goal(12, 0), Goal(0, 6)), skip_unreachable=skip), [box(7, 0, 1, 60)])
-    text, status = runner.describe()
+    text, status = runner.words(), runner.status()
     assert text.startswith(words) and (status.outcome, status.index, status.skipped) == (
         "unreachable",
         skip,

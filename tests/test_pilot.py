@@ -110,7 +110,7 @@ def test_the_mission_holds_still_with_no_goal_and_at_the_goal():
     mission.go_to(Point(30, 0, math.nan))
     assert mission.step(scan, Motion(0.1, z=5.0), False) == pytest.approx((8, 0, math.nan), nan_ok=True)
     assert mission.step(scan, Motion(9, 29.5, z=5.0), False) is None
-    assert mission.describe()[1].outcome == "reached"
+    assert mission.outcome == REACHED
 
 
 @pytest.mark.parametrize(("paused", "seconds"), [(False, 25), (True, None)])
@@ -124,7 +124,7 @@ def test_a_vehicle_that_gets_nowhere_is_told_where_and_why_unless_it_is_being_he
         if mission.step(perceiver.look([box(3.3, 0, 1, 50)], state), state.motion(), step == 0) is None:
             ended = ended or step / 2
     assert ended == (seconds and pytest.approx(seconds, abs=1))
-    assert paused or mission.describe()[0].startswith("stuck at (2, -3, 5) for 25 s: obstacles leave no room")
+    assert paused or mission.words().startswith("stuck at (2, -3, 5) for 25 s: obstacles leave no room")
 
 
 def test_the_result_does_not_depend_on_the_batch():

@@ -144,21 +144,16 @@ class Mission:
         """What to fly in place of the policy's command, if anything."""
         return command_from(self.nav.recovery.command) if self.nav.recovery.active and self.steerable else None
 
-    def describe(self) -> tuple[str, MissionStatus]:
+    def words(self) -> str:
+        if self.outcome != outcome.FLYING:
+            return self._ending
+        return PHASES[self.searcher.states[0].phase] if self.searcher else "flying to the goal"
+
+    def status(self) -> MissionStatus:
         if self.outcome is None:
-            return "", MissionStatus()
+            return MissionStatus()
         goal = point_of(self.nav.goal)
         left = goal_distance(point_of(self._last), goal) if self._last else math.nan
         covered = round(share_seen(self.searcher.cells[0]), 4) if self.searcher else math.nan
         x, y, z = (round(value, 2) for value in goal)
-        status = MissionStatus(
-            outcome=outcome.OUTCOMES[self.outcome],
-            distance=round(left, 2),
-            goal_x=x,
-            goal_y=y,
-            goal_z=z,
-            covered=covered,
-        )
-        if self.outcome != outcome.FLYING:
-            return self._ending, status
-        return PHASES[self.searcher.states[0].phase] if self.searcher else "flying to the goal", status
+        return MissionStatus(distance=round(left, 2), goal_x=x, goal_y=y, goal_z=z, covered=covered)

@@ -71,12 +71,10 @@ class Nav2Actions:
                 handle.publish_feedback(self._feedback(handle.request))
             else:
                 del self._running[name]
-                over.set_result(
-                    (runner.outcome, runner.describe()[0], runner.skipped) if present else (None, "replaced", [])
-                )
+                over.set_result((runner.outcome, runner.words(), runner.skipped) if present else (None, "replaced", []))
 
     def _feedback(self, request: Any) -> Any:
-        status, state = self._runner.describe()[1], self._history.newest
+        status, state = self._runner.status(), self._history.newest
         if isinstance(request, FollowWaypoints.Goal):
             return FollowWaypoints.Feedback(current_waypoint=status.index)
         feedback = NavigateToPose.Feedback(navigation_time=Duration(seconds=status.time).to_msg())

@@ -146,7 +146,7 @@ class MissionNode(StackNode):
             self._land.call_async(Trigger.Request())
         if self._route.get_subscription_count():
             self._route.publish(messages.path_message(stamp, mission.navigators.route(0)))
-        if abs(stamp - self._shown) >= _SHOW_PERIOD or runner.describe()[0] != self._said:
+        if abs(stamp - self._shown) >= _SHOW_PERIOD or runner.words() != self._said:
             self._shown = stamp
             self._show(frame.state)
             self._report()
@@ -164,12 +164,12 @@ class MissionNode(StackNode):
             self._coverage.publish(messages.grid_message(stamp, cells, grid[:2], grid[2]))
 
     def _report_if_changed(self) -> None:
-        if self._runner.describe()[0] != self._said:
+        if self._runner.words() != self._said:
             self._report()
 
     def _report(self, refusal: str = "") -> None:
         going_well = self._runner.outcome in (None, outcome.FLYING, outcome.REACHED, outcome.CANCELLED) and not refusal
-        self._said, status = self._runner.describe()
+        self._said, status = self._runner.words(), self._runner.status()
         status = replace(status, refused=self._requests.refused, refusal=self._requests.refusal)
         self.report(OK if going_well else WARN, refusal or self._said, status, at_once=True)
 

@@ -134,7 +134,7 @@ class Runner:
         self.stage, self._in_stage = stage, 0.0
 
     def _leg_ended(self) -> None:
-        ending, words = self.leg.outcome or outcome.REACHED, self.leg.describe()[0]
+        ending, words = self.leg.outcome or outcome.REACHED, self.leg.words()
         if self.index < 0 and ending in (outcome.REACHED, outcome.NOT_FOUND) and (self._goals or self.plan.land):
             self._verdict = ending
             self._begin(0)
@@ -207,13 +207,25 @@ class Runner:
             return "the take-off point"
         return f"goal {index + 1} ({written(round(value, 1) for value in self._goals[index].point)})"
 
-    def describe(self) -> tuple[str, MissionStatus]:
+    def words(self) -> str:
+        """For people."""
         if self.outcome is None:
-            return "waiting for a goal", MissionStatus()
-        words, status = self.leg.describe()
+            return "waiting for a goal"
+        if not self.active or self.paused:
+            return "paused" if self.paused else self._ending
+        if self.stage in (LINING_UP, LANDING):
+            return "landing" if self.stage == LANDING else "lining up to land"
+        if self.index < 0 or (self.stage == GOING and len(self.plan.goals) == len(self._goals) == 1):
+            return self.leg.words()
+        return f"{'flying to' if self.stage == GOING else self.stage + ' at'} {self._name(self.index)}"
+
+    def status(self) -> MissionStatus:
+        if self.outcome is None:
+            return MissionStatus()
         finds = self.leg.finds.confirmed if self.plan.search is not None else []
-        status = replace(
-            status,
+        rows = [[*(round(value, 2) for value in (*find.place, find.time)), find.sightings] for find in finds]
+        return replace(
+            self.leg.status(),
             id=self.plan.id,
             outcome=outcome.OUTCOMES[self.outcome],
             stage=self.stage,
@@ -222,13 +234,5 @@ class Runner:
             count=len(self._goals),
             skipped=",".join(map(str, self.skipped)),
             time=round(self._elapsed, 1),
-            targets=json.dumps([[*(round(v, 2) for v in (*f.place, f.time)), f.sightings] for f in finds])
-            * bool(finds),
+            targets=json.dumps(rows) if rows else "",
         )
-        if not self.active or self.paused:
-            return "paused" if self.paused else self._ending, status
-        if self.stage in (LINING_UP, LANDING):
-            return "landing" if self.stage == LANDING else "lining up to land", status
-        if self.index < 0 or (self.stage == GOING and len(self.plan.goals) == len(self._goals) == 1):
-            return words, status
-        return f"{'flying to' if self.stage == GOING else self.stage + ' at'} {self._name(self.index)}", status

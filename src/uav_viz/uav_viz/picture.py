@@ -40,6 +40,7 @@ def save_picture(
     bounds: Sequence[float],
     scenery: Scenery | None,
     grids: Mapping[str, tuple[Array, tuple[float, float, float, float]]],
+    targets: Sequence[Sequence[float]] = (),
 ) -> None:
     """Everything is in odom, and `track` is [n, 3]. `grids` holds the map's and the coverage's cells and extent."""
     figure = Figure(figsize=(7.5, 9), layout="constrained")
@@ -50,6 +51,8 @@ def save_picture(
         *axes.plot(*track[:, :2].T, label="flight", zorder=3),
         *axes.plot(*track[0, :2], "go", label="start", zorder=3),
     ]
+    if targets:
+        handles += axes.plot(*np.array(targets)[:, :2].T, "r*", markersize=14, label="targets found", zorder=3)
     if goal:
         handles += axes.plot(*goal[:2], "r*", markersize=14, label="target", zorder=3)
     for topic, (label, colour) in _LAYERS.items():

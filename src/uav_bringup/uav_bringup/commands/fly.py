@@ -71,5 +71,6 @@ def _save_picture(plan: Flight, monitor: Monitor, result: dict[str, Any], path: 
     grids = {topic: cells_of(grid) for topic, grid in monitor.grids.items()}
     if scenery and plan.config.mission.with_heights():
         grids.pop(topics.MAP, None)  # a slice at the last height would only hide the world
-    save_picture(path, title, track, result.get("goal"), plan.config.mission.bounds, scenery, grids)
+    targets = [target["position"] for target in result.get("targets", ())]
+    save_picture(path, title, track, result.get("goal"), plan.config.mission.bounds, scenery, grids, targets)
     return path
