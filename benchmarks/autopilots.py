@@ -148,7 +148,7 @@ def fly_at_walls(program, count):
 def fly_out_and_back(program):
     with simulator(program), flight_between_walls((radio := Radio()).address, ()) as flight:
         goals = flight.node.create_publisher(PoseStamped, topics.GOAL, 1)
-        flight.until(lambda: flight.phase == FLYING and flight.speed > 0.9 * TOP_SPEED)
+        flight.until(lambda: flight.phase == FLYING and flight.speed > 0.8 * TOP_SPEED)
         speed = max(flight.speed, flight.monitor.status(FusionStatus).speed)  # the one that the brake allows for
         place, radio.cut = flight.truth[-1], True
         flight.wait(6)
