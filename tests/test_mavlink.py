@@ -43,7 +43,7 @@ def test_a_recorded_flight_is_read_from_the_ground_through_our_mode_to_the_groun
     readings = [reading for message, now in recorded(kind) if (reading := telemetry.take(message, now))]
     for reading in readings:
         assert check.take(reading.state, False) or not phases
-        phases += [reading[1:]] * (not phases or phases[-1] != reading[1:])
+        phases += [reading[1:3]] * (not phases or phases[-1] != reading[1:3])
     assert telemetry.kind == kind and not check.shift.any()
     assert phases[0][0] and (False, True) in phases and phases[-1][0]
     heights = np.array([reading.state.position[2] for reading in readings])
@@ -156,7 +156,7 @@ def test_connecting_asks_for_streams_and_changes_nothing_else(kind):
         with contextlib.closing(autopilot.link):
             while not (readings := autopilot.listen(0.1)):
                 pass
-    assert readings[0].state.position == pytest.approx(vehicle.reset) and readings[0][1:] == (True, False)
+    assert readings[0].state.position == pytest.approx(vehicle.reset) and readings[0][1:3] == (True, False)
     assert not vehicle.commands and vehicle.streams[32] == pytest.approx(30)
 
 

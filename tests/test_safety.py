@@ -74,7 +74,7 @@ def test_the_brake_follows_a_weaker_vehicle(setting):
     ("settings", "cause"),
     [
         ({"control__max_acceleration": 1, "safety__deceleration": 1.6}, "lower safety.deceleration"),
-        ({"limits__max_speed": 10, "safety__deceleration": 5}, "lower safety.deceleration"),
+        ({"limits__max_speed": 10, "safety__deceleration": 7}, "lower safety.deceleration"),
         ({"safety__timeout": 2, "safety__latency": 0.6}, "raise safety.latency"),
         ({"control__autopilot_gain": 0.3}, "swing"),
         ({"safety__margin": 0.05}, "safety.margin must be at least"),

@@ -16,7 +16,6 @@ from uav_core.motion import Bounds, Command, Motion, Point, distance, level_dist
 from uav_core.struct import Struct
 from uav_mission.progress import Gain, Progress, note_gain, restart_progress, stalled_for
 from uav_mission.route import Route, advance, along, length_left
-from uav_perception.crossings import mover_closing_in
 from uav_perception.free_space import assumed_free
 from uav_perception.space import Space
 from uav_perception.sweep import CLEAR, UNSEEN, Run, clearance, free_run, obstacle_run, squeeze_radius
@@ -74,7 +73,7 @@ def recover(config: Config, recovery: Recovery, space: Space, route: Route, now:
     recovery.blocked, recovery.spin_left = False, recovery.spin_left - now.dt
     if route.count > 0:
         note_gain(recovery.gain, length_left(route, point_of(now.motion)), config.vehicle.radius, now.dt)
-    if recovery.creeping and (route.count == 0 or _way_is_open(config, recovery, space, now)):
+    if recovery.creeping and (route.count == 0 or (not now.narrows and _way_is_open(config, recovery, space, now))):
         reset_recovery(recovery)
     if not recovery.creeping and recovery.spin_left <= 0 and recovery.look_left <= 0:
         _begin_if_stalled(config, recovery, space, route, now)
@@ -85,8 +84,6 @@ def recover(config: Config, recovery: Recovery, space: Space, route: Route, now:
     if recovery.spin_left > 0:
         store(recovery.command, Command(0.0, recovery.spin * _SPIN_RATE, 0.0))
     recovery.active = recovery.creeping or recovery.spin_left > 0 or recovery.look_left > 0
-    if recovery.active and mover_closing_in(space.summary.tracks, now.motion, 2 * config.clear_radius):
-        recovery.active = False  # only the policy dodges
 
 
 @kernel

@@ -7,10 +7,9 @@ import math
 from uav_core.geometry import clip, length
 from uav_core.kernel import direction, kernel
 from uav_core.motion import Motion
-from uav_perception.tracks import Tracks, is_moving, mover
+from uav_perception.tracks import Tracks, is_moving
 
 _SHORTEST_STOP = 0.5  # the share of the assumed stop that a real one takes at least
-_WARNING = 5.0  # s
 
 
 @kernel
@@ -35,15 +34,3 @@ def run_to_crossing(tracks: Tracks, motion: Motion, heading: float, speed: float
             if off_path * rate > 0 and entry > _SHORTEST_STOP * length(motion.vx, motion.vy) / max(speed, 0.1) * stop:
                 run = min(run, entry)
     return run
-
-
-@kernel
-def mover_closing_in(tracks: Tracks, motion: Motion, radius: float) -> bool:
-    """Whether one would soon come within `radius` of the vehicle, if that stood still."""
-    for slot in range(len(tracks.t)):
-        if is_moving(tracks, slot):
-            x, y, vx, vy = mover(tracks, slot, motion)
-            soonest = clip(-(x * vx + y * vy) / (vx * vx + vy * vy), 0.0, _WARNING)
-            if length(x + vx * soonest, y + vy * soonest) < radius + tracks.radius[slot]:
-                return True
-    return False

@@ -16,6 +16,7 @@ from uav_core.struct import Struct
 _CAPACITY = 64
 _RANGE = 15.0  # m
 _WIDEST = 1.6  # m of radius; wider things are taken to stand still
+_NARROWEST = 0.1  # m of radius; a wall at a slant breaks into slivers, which seem to slide along it
 _GATE = 0.8  # m between a track's prediction and the sighting that continues it
 _COAST = 2.5  # s for which a moving track outlives its last sighting; it may have passed out of view
 _SHORTEST_GAP = 0.08  # s: from quicker cameras, some scans are passed over, or noise would look like speed
@@ -68,7 +69,7 @@ def update_tracks(tracks: Tracks, scan: Array, motion: Motion) -> None:
         first, end = int(firsts[index]), int(ends[index])
         sine = math.sin(min((end - first) * (BIN_WIDTH / 2), 1.0))
         distance = float(sums[end - 1] - sums[first - 1]) / (end - first) / (1 - 0.785 * sine)  # of a circle's centre
-        if distance * sine > _WIDEST:
+        if not _NARROWEST < distance * sine < _WIDEST:
             continue
         bearing = motion.yaw + (first + end) * (BIN_WIDTH / 2) - math.pi
         x, y = motion.x + distance * math.cos(bearing), motion.y + distance * math.sin(bearing)
