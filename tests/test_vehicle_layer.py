@@ -235,3 +235,12 @@ def test_the_nodes_forget_what_they_knew_after_a_small_jump(change):
     history.add(state_at())
     history.add(state_at(stamp=20_000_000, **change))
     assert history.epoch == 1
+
+
+@every_autopilot
+def test_a_take_off_ends_at_rest_and_at_its_height(autopilot):
+    vehicle = Vehicle(autopilot, 0.0)
+    vehicle.layer.take_off()
+    while vehicle.layer.phase != "flying":
+        vehicle.fly(None, 0.05)
+    assert np.abs(vehicle.fly(Command(0.3, 0.0, 0.01), 2)[:, 2] - 5).max() < 0.15

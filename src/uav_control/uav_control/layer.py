@@ -16,6 +16,7 @@ from uav_core.state import NANOSECONDS, State
 from uav_core.statuses import FLYING, LANDED, LANDING, TAKING_OFF
 
 _AT_ALTITUDE = 0.1  # m. The space that is taken to be free at the start lies round where the take-off ends.
+_CLIMB_LEAD = 0.5  # s: ArduPilot ends a climb at only 1 m/s^2, and would overshoot
 _TAKEOFF_PATIENCE = 20.0  # s beyond twice the climb's own time
 _NEAR_ORIGIN = 0.5  # m within which a simulator's reset leaves the vehicle
 _OTHER_GROUND = 1.0  # m above or below the origin, from where a simulator's take-off is measured from the ground
@@ -189,8 +190,9 @@ class VehicleLayer:
         if not self.backend.lift(reading):
             self._hold_here(motion)
             return None
-        if abs(target - motion.z) > _AT_ALTITUDE:
-            return Command(0.0, 0.0, climb_rate(config, motion.z, target))
+        if abs(target - motion.z) > _AT_ALTITUDE or abs(motion.vz) > _RESTING:
+            ahead = motion.z + motion.vz * _CLIMB_LEAD * self.backend.estimated
+            return Command(0.0, 0.0, climb_rate(config, ahead, target))
         self.backend.last_hit(reading.state)  # resting on the ground was one
         self.phase, self._tracker.height, self._tracker.coasting = FLYING, target, 0.0
         return STOP
