@@ -42,7 +42,7 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights()  # at the default speed
-FAST_WEIGHTS = Weights(blocked=1.2, beside=0.3, horizon=18.0, turning=0.3, turn_gain=3.0, damping=0.3, slow_from=0.4)
+FAST_WEIGHTS = Weights(1.22, 0.4, 31.28, 3.4, 0.15, 3.62, 0.28, 0.23, 1.14, 0.12, 0.61)  # at the highest
 
 
 def scale_of(config: Config) -> ActionScale:
