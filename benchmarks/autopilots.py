@@ -102,7 +102,10 @@ def fly_missions(program, world, count):
             )
         print(index, done.stdout.strip() or done.stderr, file=sys.stderr, flush=True)
         results.append(json.loads(done.stdout))
-    reached, least = sum(result["success"] for result in results), min(result["least_clearance"] for result in results)
+    reached, least = (
+        sum(result["success"] for result in results),
+        min(result.get("least_clearance", math.inf) for result in results),
+    )
     return [
         (f"Missions of `{world}` reached", f"{reached} of {count}", reached == count),
         ("Least clearance in those (m)", f"{least:.2f}", least > 0),

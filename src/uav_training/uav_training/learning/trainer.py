@@ -24,7 +24,7 @@ from uav_rl_policy.policy import policy_from_bytes
 from uav_sim.batch.simulator import BatchSim
 from uav_sim.batch.tasks import repeatable, training_tasks
 from uav_sim.catalogue import TRAINING, VALIDATION
-from uav_training.evaluation import evaluate, pooled, usable_cores
+from uav_training.evaluation import evaluate, pooled, usable_cores, wilson_interval
 from uav_training.learning import run_folder
 from uav_training.learning.algorithms import make_model, prepare_torch
 from uav_training.learning.export import to_onnx
@@ -161,7 +161,7 @@ class Trainer:
         configs = dict.fromkeys(at_top_speeds(training_config(self.config)))
         flown = [evaluate(own, self.validation, policy_from_bytes(data, own), threads=self.threads) for own in configs]
         summary = pooled(flown).summary()
-        if not progress.best or _score(summary) >= _score(progress.best):
+        if not progress.best or _is_better(summary, progress.best):
             progress.best, progress.best_policy = {"steps": self.model.num_timesteps, **summary}, data
             write_whole(folder / "policy.onnx", data)
         return {f"validation/{key}": summary[key] for key in ("success_rate", "collision_rate", "mean_return")}
@@ -189,5 +189,7 @@ class Trainer:
         return result
 
 
-def _score(summary: dict[str, Any]) -> tuple[float, float]:
-    return summary["success_rate"], summary["mean_return"]
+def _is_better(new: dict[str, Any], best: dict[str, Any]) -> bool:
+    """By success; and by return where that differs by no more than chance, or an early lucky score would stand."""
+    low, high = wilson_interval(round(best["success_rate"] * best["episodes"]), best["episodes"])
+    return new["success_rate"] > high or (new["success_rate"] >= low and new["mean_return"] >= best["mean_return"])
