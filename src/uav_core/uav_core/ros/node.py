@@ -88,9 +88,7 @@ class StackNode(Node):
     def publisher(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Any:
         return self.create_publisher(kind, topic, qos)
 
-    def subscribe(
-        self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile = BEST_EFFORT
-    ) -> Any:
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], Any], qos: QoSProfile = BEST_EFFORT) -> Any:
         return self.create_subscription(kind, topic, callback, qos)
 
     def stream(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = BEST_EFFORT) -> Any:
