@@ -28,7 +28,7 @@ def check_brake(config: Config) -> None:
         return
     if control.velocity_gain * config.authority > _HIGHEST_GAIN:
         raise UavnavError("the vehicle would swing: lower control.velocity_gain, or raise control.autopilot_gain")
-    measured, response = config.vehicle.response, min(sim.response * (1 - sim.response_spread), 1.0)
+    measured, response = config.vehicle.response, sim.slowest_response
     gain = control.velocity_gain * config.authority * response
     strongest = min(control.max_acceleration * config.authority * response, measured.strongest)
     delay = max(safety.timeout, sim.latency + sim.latency_spread + FRAME_PERIOD) + measured.lag / response

@@ -51,28 +51,30 @@ class Requests:
         points = (self._in_odom(pose.header.frame_id or frame, pose.pose.position) for pose in poses)
         return Plan(tuple(Goal(x, y, None if math.isnan(z) else z) for x, y, z in points))
 
-    def submit(self, make: Callable[[], Plan], name: Callable[[], str] = str) -> bool:
-        """Start a mission, or say why not and leave the present one as it is. `name` gives its id for that."""
+    def submit(self, make: Callable[[], Plan], name: str = "") -> bool:
+        """Start a mission, or say why not and leave the present one as it is. `name` is its id, for that."""
         try:
             plan = make().placed(self.origin)
             if plan.land and not self.can_land:
                 raise UavnavError("this vehicle cannot be told to land")
             self._runner.start(plan)
         except UavnavError as error:
-            self.refused, self.refusal = name(), str(error)
-            self._on_change(f"goal refused: {error}")
+            self._refuse(name, error)
             return False
         self._on_change("")
         return True
 
+    def _refuse(self, name: str, error: UavnavError) -> None:
+        self.refused, self.refusal = name, str(error)
+        self._on_change(f"goal refused: {error}")
+
     def _take_text(self, message: String) -> None:
-        document: list[Any] = []
-
-        def make() -> Plan:
-            document.append(documents.mapping(documents.parse_yaml(message.data.encode())))
-            return plan_from(document[0])
-
-        self.submit(make, lambda: str(document[0].get("id", "")) if document else "")
+        try:
+            document = documents.mapping(documents.parse_yaml(message.data.encode()))
+        except UavnavError as error:
+            self._refuse("", error)
+        else:
+            self.submit(partial(plan_from, document), str(document.get("id", "")))
 
     def _take_speed(self, message: Float64) -> None:
         try:

@@ -101,7 +101,8 @@ class Runner:
             return Guidance()
         if self.stage == GOING and (leg.outcome != outcome.FLYING or (self._passes_through() and leg.nav.arrived > 0)):
             self._leg_ended()
-            waypoint = leg.step(scan, motion, False)  # so that no frame passes with a stop
+            if self.active and self.stage == GOING:  # so that no frame passes with a stop
+                waypoint = leg.step(scan, motion, False)
         if self.active and self.stage == GOING:
             own = self._goals[self.index].speed if self.index >= 0 else None
             return Guidance(waypoint and self._carried_on(waypoint, motion), leg.recovery, self.speed or own)

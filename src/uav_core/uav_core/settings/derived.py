@@ -81,19 +81,15 @@ def _speeding_up(config: Config) -> float:
     )
 
 
-def _response(config: Config) -> float:
-    return min(config.sim.response * (1 - config.sim.response_spread), 1.0)
-
-
 def _deceleration(config: Config) -> float:
     """The usual figure has much to spare, and speed uses that up."""
     asked, measured = config.control.max_acceleration * config.authority, config.vehicle.response
     usual = max(measured.deceleration * min(asked / Control.max_acceleration, 1.0), 0.1)
-    return _agile(usual, 0.98 * min(asked * _response(config), measured.strongest), config)
+    return _agile(usual, 0.98 * min(asked * config.sim.slowest_response, measured.strongest), config)
 
 
 def _latency(config: Config) -> float:
-    measured, response, sim = config.vehicle.response, _response(config), config.sim
+    measured, response, sim = config.vehicle.response, config.sim.slowest_response, config.sim
     gain = config.control.velocity_gain * config.authority
     later = max(config.safety.timeout - Safety.timeout, 0.0)
     usual = measured.latency + max(1 / gain - 1 / Control.velocity_gain, 0.0) + later

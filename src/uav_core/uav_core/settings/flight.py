@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from uav_core.errors import UavnavError
-from uav_core.motion import Bounds, Point
+from uav_core.motion import Bounds
 from uav_core.settings.autopilots import ARDUPILOT, PX4, RESPONSES, Response
 from uav_core.settings.setting import setting
 
@@ -150,9 +150,6 @@ class Mission:
 
     def fence(self) -> Bounds:
         return Bounds(*self.bounds)
-
-    def first_goal(self) -> Point:
-        return Point(*(*self.goal, math.nan)[:3])
 
     def with_heights(self) -> bool:
         return len(self.goal) == 3 or len(self.bounds) == 6

@@ -29,6 +29,11 @@ class Sim:
         return self.dynamics == "unicycle"
 
     @property
+    def slowest_response(self) -> float:
+        """Of any flight's vehicle. The brake never counts on more than the autopilot's own."""
+        return min(self.response * (1 - self.response_spread), 1.0)
+
+    @property
     def stereo(self) -> bool:
         return self.camera == "stereo"
 
